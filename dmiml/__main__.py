@@ -1,0 +1,3 @@
+from dmiml.cli import main
+
+main()

@@ -1,0 +1,61 @@
+"""Where dmiml keeps things, and how it writes them."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from dmiml.errors import DmimlError
+
+PACKAGE = Path(__file__).parent
+_FORMULA = re.compile(r"(?![-+]([\d.]+([eE][-+]?\d+)?)?\Z)(\s*[-+=@]|[\t\r])")
+
+
+def data_home() -> Path:
+    """The folder for downloads and caches. It may not exist, and may not be writable."""
+    if folder := os.environ.get("DMIML_DATA"):
+        return Path(folder).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("dmiml")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that becomes `path` once the block succeeds, so nobody sees half a file."""
+    temporary = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        temporary.replace(path)
+    except OSError as error:
+        raise DmimlError(
+            f"cannot write {path}: {error.strerror or error}. Free some space or choose a writable folder."
+        ) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+@cache
+def source_digest(*parts: str) -> str:
+    """A hash of these modules and subpackages of dmiml, so that stored results go stale with the code."""
+    digest = hashlib.sha256()
+    for part in parts:
+        for path in sorted((PACKAGE / part).rglob("*.py")) or [PACKAGE / f"{part}.py"]:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def spreadsheet_text(text: str) -> str:
+    """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text.lstrip("'")) else text
+
+
+def plain_text(cell: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell.lstrip("'")) else cell
