@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -14,6 +15,14 @@ if TYPE_CHECKING:
     from scipy.sparse import csc_array
 
 Matrix: TypeAlias = "np.ndarray | csc_array"
+Categories: TypeAlias = dict[int, tuple[str, ...]]
+
+
+def take_columns(X: Matrix, categories: Categories, indices: list[int]) -> tuple[Matrix, Categories]:
+    """These columns of `X`, and their categories under the new numbers."""
+    chosen = np.array(indices, np.int32)
+    taken = X.take(chosen, axis=1) if isinstance(X, np.ndarray) else X[:, chosen]
+    return taken, {new: categories[old] for new, old in enumerate(indices) if old in categories}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,8 @@ class Dataset:
         The values of each nominal column, by column index.
     test_rows : int
         How many of the last rows came from the data set's own test file; 0 if it has none.
+    domain : str or None
+        The field that a catalogue or built-in set comes from.
     """
 
     name: str
@@ -39,8 +50,15 @@ class Dataset:
     Y: np.ndarray
     feature_names: tuple[str, ...]
     label_names: tuple[str, ...]
-    categories: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    categories: Categories = field(default_factory=dict)
     test_rows: int = 0
+    domain: str | None = None
+
+    def columns(self, indices: Iterable[int]) -> Dataset:
+        """The same rows and labels with only these features, in this order."""
+        chosen = [int(index) for index in indices]
+        X, categories = take_columns(self.X, self.categories, chosen)
+        return replace(self, X=X, categories=categories, feature_names=tuple(self.feature_names[i] for i in chosen))
 
     @cached_property
     def nominal(self) -> np.ndarray:

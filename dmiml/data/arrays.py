@@ -1,0 +1,113 @@
+"""Data that is already in memory: arrays, sparse matrices and DataFrames."""
+
+import json
+import sys
+from typing import Any
+
+import numpy as np
+
+from dmiml.data.assemble import conform, to_dataset
+from dmiml.data.dataset import Categories, Dataset
+from dmiml.data.limits import check_size
+from dmiml.data.matrices import canonical
+from dmiml.data.table import Table, encode
+from dmiml.errors import DmimlError
+
+
+def from_arrays(X: Any, Y: Any, name: str = "data", *, like: Dataset | None = None) -> Dataset:
+    """Check features and labels, and wrap them as a Dataset. A float64 `X` is shared, not copied.
+
+    Parameters
+    ----------
+    X : array-like, sparse matrix or DataFrame, rows × features
+        A DataFrame's text, categorical and boolean columns are nominal. No column is dropped.
+    Y : array-like, sparse matrix or DataFrame, rows × labels, or 1-D for one label
+        0/1, -1/+1, true/false or yes/no.
+    name : str
+    like : Dataset, optional
+        Training data, whose feature names and category numbers `X` is to have.
+    """
+    if not hasattr(Y, "shape"):
+        Y = _array("Y", Y)
+    if Y.ndim == 1:
+        Y = Y.to_frame("y0" if Y.name is None else Y.name) if hasattr(Y, "to_frame") else Y.reshape(-1, 1)
+    features = to_table("X", X, "x")
+    if like is not None:
+        if len(features.names) != len(like.feature_names):
+            raise DmimlError(f"X has {len(features.names)} features, but {like.name} has {len(like.feature_names)}.")
+        features.names = list(like.feature_names)
+        if features.categories or like.categories:
+            features = conform(features, Table(like.name, features.names, like.X, like.categories))
+    return to_dataset(name, features, to_table("Y", Y, "y"))
+
+
+def to_table(origin: str, data: Any, prefix: str, first: int = 0) -> Table:
+    """A matrix or DataFrame as a Table. Columns without names are numbered after `prefix`."""
+    # Whoever holds a DataFrame or a sparse matrix has imported its library already.
+    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
+        return frame_table(origin, data)
+    is_sparse = (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(data)
+    data = data if is_sparse else _array(origin, data)
+    if data.ndim != 2:
+        raise DmimlError(f"{origin} must have rows and columns, but its shape is {data.shape}. Reshape it.")
+    check_size(origin, *data.shape, data.size)
+    if data.dtype.kind == "c":
+        raise DmimlError(f"{origin} holds complex numbers. Give real ones.")
+    names = [f"{prefix}{first + index}" for index in range(data.shape[1])]
+    try:
+        return Table(origin, names, canonical(data) if is_sparse else data.astype(np.float64, copy=False))
+    except DmimlError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise DmimlError(f"{origin} is not numeric ({error}). Give columns of text in a DataFrame.") from error
+
+
+def _array(origin: str, data: Any) -> np.ndarray:
+    try:
+        return (
+            np.ma.filled(data.astype(float), np.nan)
+            if hasattr(data, "mask") and hasattr(data, "filled")
+            else np.asarray(data)
+        )
+    except ValueError as error:
+        raise DmimlError(f"the rows of {origin} differ in length. Give a value for every column.") from error
+
+
+def frame_table(origin: str, frame: Any) -> Table:
+    import pandas as pd
+
+    names = list(map(str, frame.columns))
+    if names and all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes):
+        return Table(origin, names, canonical(frame.sparse.to_coo()))
+    check_size(origin, *frame.shape, frame.size)
+    if all(dtype.kind in "iuf" for dtype in frame.dtypes):
+        return Table(origin, names, frame.to_numpy(np.float64))
+    values = np.empty(frame.shape)
+    categories: Categories = {}
+    for index, (name, column) in enumerate(frame.items()):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            values[:, index] = np.where(column.isna(), np.nan, column.cat.codes)
+            categories[index] = tuple(map(str, column.cat.categories))
+            continue
+        kind = pd.api.types.infer_dtype(column.dropna())
+        if kind == "complex":
+            raise DmimlError(f"{origin}: column {name!r} holds complex numbers. Give real ones.")
+        if kind in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
+            values[:, index] = (
+                column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
+                if column.dtype.kind == "O"
+                else column.to_numpy(np.float64, na_value=np.nan)
+            )
+            if kind == "boolean":
+                categories[index] = ("False", "True")
+        else:
+            cells = ("" if absent else _text(cell) for cell, absent in zip(column, column.isna()))
+            values[:, index], categories[index] = encode(cells)
+    return Table(origin, names, values, categories)
+
+
+def _text(cell: Any) -> str:
+    """A cell as text that is never empty, since that would be missing. A list is spelled as `--tags` reads it."""
+    if isinstance(cell, list | tuple | np.ndarray):
+        return json.dumps(list(map(str, cell)), ensure_ascii=False)
+    return str(cell) or " "

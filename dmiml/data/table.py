@@ -1,0 +1,97 @@
+"""What every reader produces: named columns, not yet told apart into features and labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from dmiml.data import matrices
+from dmiml.data.dataset import Categories, Matrix, take_columns
+from dmiml.data.limits import check_size
+from dmiml.errors import DmimlError
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as this number; empty for a missing one."""
+    return "" if value != value else repr(float(value)).removesuffix(".0")
+
+
+def encode(cells: Iterable[str], known: Sequence[str] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Number the cells' values in order of appearance, after the `known` ones. An empty cell is missing."""
+    codes = {value: code for code, value in enumerate(known)}
+    return np.array([codes.setdefault(cell, len(codes)) if cell else np.nan for cell in cells], float), tuple(codes)
+
+
+@dataclass
+class Table:
+    """The columns of one file.
+
+    Attributes
+    ----------
+    origin : str
+        What messages call the file.
+    values, categories, test_rows
+        As `X`, `categories` and `test_rows` of a `Dataset`.
+    lines : sequence of int, optional
+        Each row's line in the file.
+    labels : sequence of int
+        The columns that the file itself calls labels.
+    open_ended : bool
+        The format names a column only where it is not 0, so two files of one data set may differ in their columns.
+    spell : callable, optional
+        Gives the cells of some columns as they were typed. Only formats that declare no types have it.
+    """
+
+    origin: str
+    names: list[str]
+    values: Matrix
+    categories: Categories = field(default_factory=dict)
+    lines: Sequence[int] | None = None
+    labels: Sequence[int] = ()
+    test_rows: int = 0
+    open_ended: bool = False
+    spell: Callable[[list[int]], list[list[str]]] | None = None
+
+    def __post_init__(self) -> None:
+        check_size(self.origin, *self.values.shape, self.values.size)
+        if not self.rows:
+            raise DmimlError(f"{self.origin} has no rows of data. Check that it is complete.")
+
+    @property
+    def rows(self) -> int:
+        return self.values.shape[0]
+
+    def place(self, row: int) -> str:
+        return f"{self.origin}, row {row + 1}" if self.lines is None else f"{self.origin}, line {self.lines[row]}"
+
+    def column(self, index: int) -> np.ndarray:
+        return matrices.column(self.values, index)
+
+    def texts(self, index: int) -> list[str]:
+        """A column's values as text; empty where missing."""
+        values = self.column(index).tolist()
+        if (categories := self.categories.get(index)) is None:
+            return [number_text(value) for value in values]
+        return [categories[int(value)] if value == value else "" for value in values]
+
+    def take(self, indices: list[int]) -> Self:
+        values, categories = take_columns(self.values, self.categories, indices)
+        spell = self.spell
+        return replace(
+            self,
+            names=[self.names[index] for index in indices],
+            values=values,
+            categories=categories,
+            labels=(),
+            spell=spell and (lambda chosen: spell([indices[index] for index in chosen])),
+        )
+
+    def make_nominal(self, known: Categories) -> None:
+        """Make these columns nominal, with the given categories first and any others after them."""
+        indices = [index for index in known if self.categories.get(index) != known[index]]
+        cells = self.spell(indices) if self.spell and indices else map(self.texts, indices)
+        new = {}
+        for index, texts in zip(indices, cells):
+            new[index], self.categories[index] = encode(texts, known[index])
+        self.values = matrices.with_columns(self.values, new)
