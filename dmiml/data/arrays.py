@@ -10,6 +10,8 @@ from dmiml.data.assemble import conform, to_dataset
 from dmiml.data.dataset import Categories, Dataset
 from dmiml.data.limits import check_size
 from dmiml.data.matrices import canonical
+from dmiml.data.notices import notice, quoted
+from dmiml.data.numerals import looks_numeric
 from dmiml.data.table import Table, encode
 from dmiml.errors import DmimlError
 
@@ -41,7 +43,7 @@ def from_arrays(X: Any, Y: Any, name: str = "data", *, like: Dataset | None = No
     return to_dataset(name, features, to_table("Y", Y, "y"))
 
 
-def to_table(origin: str, data: Any, prefix: str, first: int = 0) -> Table:
+def to_table(origin: str, data: Any, prefix: str) -> Table:
     """A matrix or DataFrame as a Table. Columns without names are numbered after `prefix`."""
     # Whoever holds a DataFrame or a sparse matrix has imported its library already.
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
@@ -50,10 +52,10 @@ def to_table(origin: str, data: Any, prefix: str, first: int = 0) -> Table:
     data = data if is_sparse else _array(origin, data)
     if data.ndim != 2:
         raise DmimlError(f"{origin} must have rows and columns, but its shape is {data.shape}. Reshape it.")
-    check_size(origin, *data.shape, data.size)
+    check_size(origin, data.shape, data.size)
     if data.dtype.kind == "c":
         raise DmimlError(f"{origin} holds complex numbers. Give real ones.")
-    names = [f"{prefix}{first + index}" for index in range(data.shape[1])]
+    names = [f"{prefix}{index}" for index in range(data.shape[1])]
     try:
         return Table(origin, names, canonical(data) if is_sparse else data.astype(np.float64, copy=False))
     except DmimlError:
@@ -64,13 +66,10 @@ def to_table(origin: str, data: Any, prefix: str, first: int = 0) -> Table:
 
 def _array(origin: str, data: Any) -> np.ndarray:
     try:
-        return (
-            np.ma.filled(data.astype(float), np.nan)
-            if hasattr(data, "mask") and hasattr(data, "filled")
-            else np.asarray(data)
-        )
+        array = np.asarray(data)
     except ValueError as error:
         raise DmimlError(f"the rows of {origin} differ in length. Give a value for every column.") from error
+    return np.where(data.mask, np.nan, array) if isinstance(data, np.ma.MaskedArray) else array
 
 
 def frame_table(origin: str, frame: Any) -> Table:
@@ -79,35 +78,32 @@ def frame_table(origin: str, frame: Any) -> Table:
     names = list(map(str, frame.columns))
     if names and all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes):
         return Table(origin, names, canonical(frame.sparse.to_coo()))
-    check_size(origin, *frame.shape, frame.size)
+    check_size(origin, frame.shape)
     if all(dtype.kind in "iuf" for dtype in frame.dtypes):
         return Table(origin, names, frame.to_numpy(np.float64))
-    values = np.empty(frame.shape)
+    values = np.full(frame.shape, np.nan)
     categories: Categories = {}
-    for index, (name, column) in enumerate(frame.items()):
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            values[:, index] = np.where(column.isna(), np.nan, column.cat.codes)
-            categories[index] = tuple(map(str, column.cat.categories))
-            continue
-        kind = pd.api.types.infer_dtype(column.dropna())
+    for index, (_, column) in enumerate(frame.items()):
+        present = column.notna().to_numpy(bool)
+        cells = column[present]
+        kind = pd.api.types.infer_dtype(cells)
         if kind == "complex":
-            raise DmimlError(f"{origin}: column {name!r} holds complex numbers. Give real ones.")
-        if kind in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
-            values[:, index] = (
-                column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
-                if column.dtype.kind == "O"
-                else column.to_numpy(np.float64, na_value=np.nan)
-            )
-            if kind == "boolean":
-                categories[index] = ("False", "True")
+            raise DmimlError(f"{origin}: column {quoted(names[index])} holds complex numbers. Give real ones.")
+        if kind == "categorical":
+            values[present, index], categories[index] = cells.cat.codes, tuple(map(_text, cells.cat.categories))
+        elif kind == "boolean":
+            values[present, index], categories[index] = cells, ("False", "True")
+        elif kind in ("integer", "floating", "mixed-integer-float", "decimal", "empty"):
+            values[present, index] = cells
         else:
-            cells = ("" if absent else _text(cell) for cell, absent in zip(column, column.isna()))
-            values[:, index], categories[index] = encode(cells)
+            values[present, index], categories[index] = encode(map(_text, cells))
+            if any(map(looks_numeric, categories[index])) and kind in ("string", "mixed", "mixed-integer"):
+                notice(f"Column {quoted(names[index])} is nominal because it is stored as text, but it holds numbers.")
     return Table(origin, names, values, categories)
 
 
 def _text(cell: Any) -> str:
-    """A cell as text that is never empty, since that would be missing. A list is spelled as `--tags` reads it."""
+    """A list is spelled as `--tags` reads it."""
     if isinstance(cell, list | tuple | np.ndarray):
         return json.dumps(list(map(str, cell)), ensure_ascii=False)
-    return str(cell) or " "
+    return str(cell)

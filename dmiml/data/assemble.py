@@ -116,7 +116,7 @@ def _separate(table: Table, source: Table, reading: Reading) -> Part:
     table.make_nominal({index: () for index in nominal if index not in table.categories})
     kept = [index for index, name in enumerate(table.names) if name not in left_out]
     if table.spell:
-        for index in sorted(table.categories.keys() & kept - {*nominal}):
+        for index in sorted({*table.categories} & {*kept} - {*nominal}):
             _check_text(table, index)
     if not reading.keep_identifiers and (identifiers := [index for index in kept if _is_identifier(table, index)]):
         notice(

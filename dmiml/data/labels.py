@@ -51,12 +51,16 @@ def indicators(origin: str, sets: Sequence[Iterable[str]], lines: Sequence[int] 
     """A 0/1 column for each name that occurs in the rows' sets, in natural order."""
     from scipy.sparse import coo_array
 
-    names = sorted({name for row in sets for name in row}, key=lambda name: (name.isdecimal() and len(name), name))
+    names = sorted({name for row in sets for name in row}, key=_natural)
     check_labels(origin, len(sets), len(names))
     index = {name: index for index, name in enumerate(names)}
     cells = np.array([(row, index[name]) for row, held in enumerate(sets) for name in set(held)], int).reshape(-1, 2)
     values = coo_array((np.ones(len(cells)), tuple(cells.T)), shape=(len(sets), len(names)))
     return Table(origin, names, canonical(values), lines=lines, open_ended=True)
+
+
+def _natural(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def tag_separator(table: Table, index: int) -> str:

@@ -19,10 +19,12 @@ def check_limit(origin: str, what: str, count: int) -> None:
         )
 
 
-def check_size(origin: str, rows: int, columns: int, stored: int) -> None:
+def check_size(origin: str, shape: tuple[int, ...], stored: int | None = None) -> None:
+    """`stored` is for sparse data."""
+    rows, columns = shape
     check_limit(origin, "rows", rows)
     check_limit(origin, "columns", columns)
-    check_limit(origin, "stored values", stored)
+    check_limit(origin, "stored values", rows * columns if stored is None else stored)
 
 
 def check_labels(origin: str, rows: int, labels: int) -> None:

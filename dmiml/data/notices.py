@@ -1,5 +1,6 @@
 """Remarks about a file. They are collected while it is parsed, so that the cache can repeat them."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,7 +9,10 @@ _collected: ContextVar[list[str]] = ContextVar("notices")
 
 
 def notice(message: str) -> None:
-    _collected.get([]).append(message)
+    if (notices := _collected.get(None)) is None:
+        logging.getLogger("dmiml").warning(message)
+    else:
+        notices.append(message)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ class Table:
     spell: Callable[[list[int]], list[list[str]]] | None = None
 
     def __post_init__(self) -> None:
-        check_size(self.origin, *self.values.shape, self.values.size)
+        check_size(self.origin, self.values.shape, self.values.size)
         if not self.rows:
             raise DmimlError(f"{self.origin} has no rows of data. Check that it is complete.")
 
@@ -77,13 +77,13 @@ class Table:
 
     def take(self, indices: list[int]) -> Self:
         values, categories = take_columns(self.values, self.categories, indices)
-        spell = self.spell
+        spell, labels = self.spell, set(self.labels)
         return replace(
             self,
             names=[self.names[index] for index in indices],
             values=values,
             categories=categories,
-            labels=(),
+            labels=[new for new, old in enumerate(indices) if old in labels],
             spell=spell and (lambda chosen: spell([indices[index] for index in chosen])),
         )
 

@@ -17,7 +17,7 @@ import numpy as np
 from dmiml.data.limits import check_limit, check_size
 from dmiml.data.matrices import canonical
 from dmiml.data.names import Names
-from dmiml.data.notices import listed, quoted
+from dmiml.data.notices import listed, notice, quoted
 from dmiml.data.options import Reading
 from dmiml.data.table import Table
 from dmiml.data.wrappers import File
@@ -66,9 +66,13 @@ def read(file: File, reading: Reading) -> Table:
         lines = content()
         try:
             header = _Header(file.origin, lines)
-            return _rows(file.origin, header, lines)
+            table = _rows(file.origin, header, lines)
         except _Fault as fault:
             raise DmimlError(f"{file.origin}, line {number}: {fault}") from None
+    if header.unused:
+        notice(f"Left out {listed([table.names[i] for i in sorted(header.unused)])}: not in @inputs or @outputs.")
+        return table.take([index for index in range(len(table.names)) if index not in header.unused])
+    return table
 
 
 def _unquote(text: str) -> str:
@@ -96,27 +100,26 @@ def _fields(text: str) -> list[str]:
 @lru_cache(maxsize=64)  # thousands of columns are declared {0,1}
 def _declared(spelling: str) -> tuple[str, ...] | str:
     """A column's nominal values, or else its type."""
+    spelling = re.sub(r"^\[(.*)\]$", r"{\1}", spelling)  # KEEL's manual lists values in square brackets
+    # liac-arff's pattern for a list takes exponential time on a malformed one, and on commas inside quotes.
     if _NOMINAL.fullmatch(spelling):
-        # liac-arff's pattern for a list takes exponential time on a malformed one, and on commas inside quotes.
-        plain = re.sub(_QUOTED, lambda match: match[0].replace(",", r"\054"), spelling)
-        plain = "{" + plain[1:-1].strip() + "}"
+        plain = "{" + re.sub(_QUOTED, lambda match: _octal(_unquote(match[0])), spelling[1:-1].strip()) + "}"
     elif spelling.startswith("{"):
         raise _Fault(f"cannot read the values {quoted(spelling)}. Write them as {{a, b}}, and quote any with blanks.")
     else:  # KEEL adds a range, and a date is no more than text here
         plain = re.sub(r"(?i)^date\b.*", "string", spelling.partition("[")[0].strip())
     try:
-        kind = (
-            arff.loads(f"@relation r\n@attribute a {plain}\n@data")["attributes"][0][1]
-            if plain.isalpha() or plain[:1] == "{"
-            else None
-        )
+        kind = arff.loads(f"@relation r\n@attribute a {plain}\n@data")["attributes"][0][1]
     except (arff.ArffException, ValueError):
-        kind = None
-    if kind is None:
         raise _Fault(
             f"{quoted(spelling)} is not a type. Use numeric, string or {{a, b}}, and quote a name that holds blanks."
-        )
+        ) from None
     return kind if isinstance(kind, str) else tuple(dict.fromkeys(value for value in kind if value is not None))
+
+
+def _octal(value: str) -> str:
+    """The value in quotes, with nothing inside that looks like syntax."""
+    return "'" + re.sub(r"""[\x00-\x20,'"\\]""", lambda match: f"\\{ord(match[0]):03o}", value) + "'"
 
 
 class _Header:
@@ -126,7 +129,7 @@ class _Header:
         self.names: list[str] = []
         self.codes: dict[int, _Codes] = {}
         shared: dict[tuple[str, ...], _Codes] = {}
-        relation, outputs = "", []
+        relation, roles = "", {"@input": list[str](), "@output": list[str]()}
         for _, line in lines:
             keyword, rest = [*line.split(maxsplit=1), ""][:2]
             keyword = keyword.lower()
@@ -142,11 +145,11 @@ class _Header:
                 check_limit(origin, "columns", len(self.names))
             elif keyword == "@relation":
                 relation = rest
-            elif keyword in ("@outputs", "@output"):
-                outputs += [_unquote(name.strip()) for name in _fields(rest) if name.strip()]
+            elif (role := keyword.removesuffix("s")) in roles:
+                roles[role] += [_unquote(name.strip()) for name in _fields(rest) if name.strip()]
             elif keyword == "@data" and self.names and not rest:
                 break
-            elif keyword not in ("@inputs", "@input"):
+            else:
                 raise _Fault(
                     f"cannot read {quoted(line)}. An ARFF header has a line '@attribute NAME TYPE' for each column, "
                     "then a line '@data'."
@@ -155,7 +158,9 @@ class _Header:
             raise DmimlError(f"{origin} has no @data line. Check that it is a complete ARFF file.")
 
         names, width = Names(origin, self.names), len(self.names)
-        self.labels: Sequence[int] = sorted({names.find(name, "@outputs") for name in outputs})
+        inputs, outputs = ({names.find(name, f"{role}s") for name in roles[role]} for role in roles)
+        self.labels: Sequence[int] = sorted(outputs)
+        self.unused = set(range(width)) - inputs - outputs if inputs and outputs else set()
         meka = re.search(r"(?<![^\s:'\"])-[Cc]\s+(-?\d{1,9})\b", relation)
         if not outputs and meka and abs(count := int(meka[1])) < width:
             self.labels = range(count) if count > 0 else range(width + count, width)
@@ -204,7 +209,7 @@ def _rows(origin: str, header: _Header, lines: Lines) -> Table:
         ends.append(len(values))
         numbers.append(number)
         if not len(numbers) % 64:
-            check_size(origin, len(numbers), width, len(values))
+            check_size(origin, (len(numbers), width), len(values))
 
     if sparse:
         from scipy.sparse import csr_array

@@ -1,0 +1,68 @@
+"""One sheet of an Excel workbook."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+from dmiml.data.limits import check_limit, check_size
+from dmiml.data.names import folded
+from dmiml.data.notices import listed, quoted
+from dmiml.data.options import Reading
+from dmiml.data.readers import library_errors
+from dmiml.data.readers.grid import Row, grid_table
+from dmiml.data.table import Table, number_text
+from dmiml.data.wrappers import File
+from dmiml.errors import DmimlError
+
+
+def read(file: File, reading: Reading) -> Table:
+    with library_errors(file, "an Excel workbook", "excel"), file.path.open("rb") as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # they concern styles and extensions, which do not matter here
+        check_limit(file.origin, "bytes", sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+        rows = list(_rows(file, stream, reading.sheet))
+    width = max((len(cells) for _, cells in rows), default=0)
+    return grid_table(file.origin, lambda: ((n, cells + [""] * (width - len(cells))) for n, cells in rows), reading)
+
+
+def _rows(file: File, stream: IO[bytes], wanted: str | None) -> Iterator[Row]:
+    """The rows that hold anything, with each formula as the result that was saved with it."""
+    results = _sheet(file, stream, wanted, data_only=True).iter_rows()
+    results_read = count = width = 0
+    for line, row in enumerate(_sheet(file, stream, wanted, data_only=False).iter_rows(), 1):
+        values = [cell.value for cell in row]
+        if formulas := [index for index, cell in enumerate(row) if cell.data_type == "f"]:
+            while results_read < line:  # so a sheet without formulas is parsed only once
+                saved, results_read = next(results), results_read + 1
+            for index in formulas:
+                if saved[index].value is not None or saved[index].data_type == "str":
+                    values[index] = saved[index].value
+                elif count:  # in the first row it is a name such as =SUM(A1), which a library took for a formula
+                    raise DmimlError(
+                        f"{file.origin}, cell {row[index].coordinate}: the formula has no saved result. "
+                        "Open the workbook in a spreadsheet program and save it."
+                    )
+        while values and values[-1] is None:
+            values.pop()
+        if values:
+            count, width = count + 1, max(width, len(values))
+            check_size(file.origin, (count, width))
+            yield line, ["" if v is None else number_text(v) if isinstance(v, float) else str(v) for v in values]
+
+
+def _sheet(file: File, stream: IO[bytes], wanted: str | None, data_only: bool) -> Any:
+    import openpyxl
+
+    sheets = openpyxl.load_workbook(stream, read_only=True, data_only=data_only).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs write wrong ones, and rows beyond them would be lost
+    if wanted:
+        found = [sheet for sheet in sheets if folded(sheet.title) == folded(wanted)]
+    else:
+        shown = (sheet for sheet in sheets if sheet.sheet_state == "visible")
+        found = [sheet for sheet in shown if any(v is not None for row in sheet.values for v in row)] or sheets[:1]
+    if len(found) != 1:
+        lacking = f", but no {quoted(wanted)}" if wanted else ""
+        titles = listed([sheet.title for sheet in sheets])
+        raise DmimlError(f"{file.origin} has the sheets {titles}{lacking}. Choose one with --sheet.")
+    return found[0]

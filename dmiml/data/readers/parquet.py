@@ -1,0 +1,20 @@
+"""Parquet, with the types that it declares."""
+
+from dmiml.data.arrays import frame_table
+from dmiml.data.limits import check_limit, check_size
+from dmiml.data.options import Reading
+from dmiml.data.readers import library_errors
+from dmiml.data.table import Table
+from dmiml.data.wrappers import File
+
+
+def read(file: File, reading: Reading) -> Table:
+    with library_errors(file, "a Parquet file", "parquet"):
+        from pyarrow.parquet import ParquetFile
+
+        with ParquetFile(file.path) as parquet:
+            facts = parquet.metadata
+            check_size(file.origin, (facts.num_rows, facts.num_columns))
+            unpacked = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
+            check_limit(file.origin, "bytes", unpacked)
+            return frame_table(file.origin, parquet.read().to_pandas())
