@@ -1,13 +1,16 @@
 """Where dmiml keeps things, and how it writes them."""
 
+import csv
 import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import Any, TextIO
 
 from dmiml.errors import DmimlError
 
@@ -59,3 +62,15 @@ def spreadsheet_text(text: str) -> str:
 def plain_text(cell: str) -> str:
     """Undo `spreadsheet_text`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell.lstrip("'")) else cell
+
+
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A table of results. Twelve digits keep what was measured and drop the noise of rounding; None and NaN are blank."""
+    as_text = cache(spreadsheet_text)
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return f"{value:.12g}" if value == value else ""
+        return as_text(value) if isinstance(value, str) else value
+
+    csv.writer(file, lineterminator="\n").writerows(map(cell, row) for row in chain([header], rows))

@@ -1,0 +1,136 @@
+"""Bins and scales, fitted on training rows and applied to any."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from dmiml.data.dataset import Matrix
+from dmiml.kernels import kernel
+
+_BLOCK_CELLS = 1 << 21
+
+
+class Columns(NamedTuple):
+    """Dense or sparse data in one form: column c lists `start[c]:start[c + 1]`, and is `fill[c]` in other rows."""
+
+    start: np.ndarray
+    rows: np.ndarray
+    values: np.ndarray
+    fill: np.ndarray
+    n_rows: int
+
+    @classmethod
+    def of(cls, X: Matrix) -> Columns:
+        n, p = X.shape
+        if isinstance(X, np.ndarray):
+            start, rows = np.arange(p + 1) * n, np.tile(np.arange(n, dtype=np.int32), p)
+            return cls(start, rows, X.astype(float, order="F").ravel("F"), np.zeros(p), n)
+        return cls(X.indptr.astype(np.int64), X.indices.astype(np.int32), X.data.astype(float), np.zeros(p), n)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The column of each listed value."""
+        return np.repeat(np.arange(len(self.fill)), np.diff(self.start))
+
+    def dense(self) -> np.ndarray:
+        """As an array of rows × columns, in which each column is contiguous."""
+        if len(self.values) == len(self.fill) * self.n_rows:
+            return self.values.reshape(len(self.fill), self.n_rows).T
+        table = np.repeat(self.fill[:, None], self.n_rows, axis=1)
+        table[self.owners, self.rows] = self.values
+        return table.T
+
+
+def blocks(X: Matrix, rows: np.ndarray | None = None) -> Iterator[tuple[slice, Matrix]]:
+    """These rows of X, a few columns at a time, so that working copies of dense data stay small."""
+    if not isinstance(X, np.ndarray):
+        yield slice(None), X if rows is None else X.tocsr()[rows].tocsc()
+        return
+    width = max(_BLOCK_CELLS // len(X), 8)
+    for left in range(0, X.shape[1], width):
+        columns = slice(left, left + width)
+        yield columns, X[:, columns] if rows is None else X[rows, columns]
+
+
+def discretize(X: Matrix, nominal: np.ndarray, bins: int | None, fit_rows: np.ndarray | None = None) -> Columns:
+    """Equal-width bin numbers, or with `bins=None` the values scaled so that the fitted range is 0 to 1.
+
+    Ranges come from `fit_rows` (all by default). Nominal columns and missing values stay as they are.
+    """
+    columns = Columns.of(X)
+    fitted = np.zeros(columns.n_rows, bool)
+    fitted[slice(None) if fit_rows is None else fit_rows] = True
+    _discretize(columns, np.ascontiguousarray(nominal), fitted, int(fitted.sum()), bins or 0)
+    return columns
+
+
+@kernel
+def _discretize(columns: Columns, nominal: np.ndarray, fitted: np.ndarray, n_fitted: int, bins: int) -> None:
+    for c in range(len(nominal)):
+        if nominal[c]:
+            continue
+        values = columns.values[columns.start[c] : columns.start[c + 1]]
+        rows = columns.rows[columns.start[c] : columns.start[c + 1]]
+        low, high, listed = np.inf, -np.inf, 0
+        for e in range(len(values)):
+            used = fitted[uint64(rows[e])]
+            x = values[e] if used else np.nan
+            low, high, listed = x if x < low else low, x if x > high else high, listed + used
+        if listed < n_fitted:
+            low, high = min(low, 0.0), max(high, 0.0)
+        two_valued = not (listed < n_fitted and low < 0 < high)
+        for e in range(len(values)):
+            if (low < values[e]) & (values[e] < high) & fitted[uint64(rows[e])]:
+                two_valued = False
+                break
+        count = float(min(bins, 2) if two_valued else bins)
+        shrink = 0.5 if high - low == np.inf else 1.0  # exact, and keeps a range near 1e308 from overflowing
+        origin, span = low * shrink, high * shrink - low * shrink
+        for part in (values, columns.fill[c : c + 1]):
+            for e in range(len(part)):
+                x = part[e]
+                unit = (x * shrink - origin) / span if span > 0 else 0.0
+                # Scaled outliers are capped only where their squares would overflow.
+                code = min(max(np.floor(unit * count), 0.0), count - 1) if bins else min(max(unit, -1e100), 1e100)
+                part[e] = code if x == x else x
+
+
+def discretize_by_frequency(X: Matrix, nominal: np.ndarray, bins: int) -> Columns:
+    """Bins that hold about as many rows each. Equal values share a bin, so a column may get fewer than `bins`."""
+    columns = Columns.of(X)
+    for c in np.flatnonzero(~nominal):
+        listed = columns.values[columns.start[c] : columns.start[c + 1]]
+        known = ~np.isnan(listed)
+        values, counts = np.unique(np.r_[listed[known], np.zeros(columns.n_rows - len(listed))], return_counts=True)
+        if len(values) <= bins:
+            codes = np.arange(len(values))
+        else:
+            middle_ranks = np.cumsum(counts) - counts / 2
+            codes = np.unique(np.floor(middle_ranks * bins / counts.sum()), return_inverse=True)[1]
+        if len(listed) < columns.n_rows:
+            columns.fill[c] = codes[np.searchsorted(values, 0)]
+        listed[known] = codes[np.searchsorted(values, listed[known])]
+    return columns
+
+
+def regressors(table: np.ndarray, nominal: np.ndarray, fit_rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+    """A matrix for linear models, and the column of `table` behind each of its columns.
+
+    A nominal column becomes an indicator per fitted category (one, if it has two). A missing number
+    becomes the fitted mean.
+    """
+    parts = []
+    for column, is_nominal in zip(table.T, nominal):
+        missing = np.isnan(column)
+        if is_nominal:
+            column = np.where(missing, -1, column)
+            seen = np.unique(column[fit_rows])
+            parts.append(column[:, None] == (seen[1:] if len(seen) == 2 else seen))
+        else:
+            known = column[fit_rows][~missing[fit_rows]]
+            parts.append(np.where(missing, known.mean() if len(known) else 0, column)[:, None])
+    return np.hstack(parts, dtype=float), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])

@@ -1,0 +1,179 @@
+"""Discrete columns as lists of rows, and as packed bits.
+
+A *level* is one value of one column. Each column's commonest value is its *base* and is not stored: its counts
+follow from the margins. So sparse data stays small, and a constant column has no levels at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit, uint64
+
+from dmiml.binning import Columns
+from dmiml.errors import DmimlError
+from dmiml.kernels import inner, kernel
+
+MISSING = -1
+MAX_PACKED_BYTES = 4 << 30
+
+
+class Levels(NamedTuple):
+    first: np.ndarray  # column c has the levels first[c]:first[c + 1]
+    start: np.ndarray  # level t holds rows[start[t]:start[t + 1]], in rising order
+    rows: np.ndarray
+    code: np.ndarray  # each level's value
+    base: np.ndarray  # each column's base value
+    n_rows: int
+
+    @classmethod
+    def of(cls, codes: Columns) -> Levels:
+        p, listed = len(codes.fill), len(codes.values)
+        n_codes = int(np.fmax.reduce(codes.values, initial=codes.fill.max(initial=0))) + 2
+        most = min(p * n_codes, listed + p)
+        # A column's fill is stored only if its base is more common, so no column stores more than it lists.
+        levels = cls(
+            np.zeros(p + 1, np.int64),
+            np.zeros(most + 1, np.int64),
+            np.empty(listed + 1, np.int32),
+            np.empty(most, np.int32),
+            np.empty(p, np.int32),
+            codes.n_rows,
+        )
+        _list_rows(codes, levels, np.zeros(n_codes, np.int64), np.empty(codes.n_rows, np.int32))
+        count = levels.first[-1]
+        return levels._replace(
+            start=levels.start[: count + 1], rows=levels.rows[: levels.start[count]].copy(), code=levels.code[:count]
+        )
+
+    @classmethod
+    def of_labels(cls, Y: np.ndarray) -> Levels:
+        """One level per label, for its set rows, however many those are."""
+        n, q = Y.shape
+        label, rows = np.divmod(np.flatnonzero(Y.T.astype(bool, order="C")), n)
+        start = np.searchsorted(label, np.arange(q + 1))
+        return cls(np.arange(q + 1), start, rows.astype(np.int32), np.ones(q, np.int32), np.zeros(q, np.int32), n)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Levels]) -> Levels:
+        def offsets(arrays: list[np.ndarray]) -> np.ndarray:
+            return np.cumsum(np.concatenate([[0], *map(np.diff, arrays)]))
+
+        first, start, rows, code, base, n_rows = map(list, zip(*parts))
+        return cls(offsets(first), offsets(start), *map(np.concatenate, (rows, code, base)), n_rows[0])  # type: ignore
+
+    @property
+    def n_words(self) -> int:
+        return -(-self.n_rows // 64)
+
+    def subset(self, keep: np.ndarray) -> Levels:
+        """The same levels, some now empty, over the rows where `keep` is true."""
+        position = np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, -1)
+        start, rows = np.zeros_like(self.start), np.empty(len(self.rows) + 1, np.int32)
+        _keep_rows(self, position, start, rows)
+        return self._replace(start=start, rows=rows[: start[-1]], n_rows=int(np.count_nonzero(keep)))
+
+    def column(self, c: int) -> np.ndarray:
+        """Each row's level in column c: 0 for the base, then 1, 2 and so on."""
+        start = self.start[self.first[c] : self.first[c + 1] + 1]
+        numbers = np.zeros(self.n_rows, np.int64)
+        numbers[self.rows[start[0] : start[-1]]] = np.repeat(np.arange(1, len(start)), start[1:] - start[:-1])
+        return numbers
+
+    def masks(self, levels: np.ndarray) -> np.ndarray:
+        """These levels as bits, levels × words."""
+        if len(levels) * self.n_words * 8 > MAX_PACKED_BYTES:
+            raise DmimlError(
+                f"{len(levels):,} distinct values over {self.n_rows:,} rows need more than {MAX_PACKED_BYTES >> 30} GB."
+                " Use fewer --bins, or --ignore the columns with thousands of categories."
+            )
+        masks = np.empty((len(levels), self.n_words), np.uint64)
+        _pack(self, levels, masks)
+        return masks
+
+
+@kernel
+def _list_rows(codes: Columns, levels: Levels, cursor: np.ndarray, slots: np.ndarray) -> None:
+    """A counting sort of each column. A value's slot is the value plus one, which leaves slot 0 for missing."""
+    n, t = codes.n_rows, 0
+    for c in range(len(codes.fill)):
+        values, rows = (
+            codes.values[codes.start[c] : codes.start[c + 1]],
+            codes.rows[codes.start[c] : codes.start[c + 1]],
+        )
+        listed, fill = len(values), int(codes.fill[c]) + 1
+        top = fill
+        for e in range(listed):
+            slots[e] = int(values[e]) + 1 if values[e] == values[e] else 0
+            top = max(top, slots[e])
+        for e in range(listed):
+            cursor[uint64(slots[e])] += 1
+        cursor[fill] += n - listed
+        base = 0
+        for slot in range(top + 1):
+            if cursor[slot] > cursor[base]:
+                base = slot
+        levels.base[c] = base - 1
+        for slot in range(top + 1):
+            size, cursor[slot] = cursor[slot], levels.start[t]
+            if size and slot != base:
+                levels.code[t], levels.start[t + 1] = slot - 1, levels.start[t] + size
+                t += 1
+        levels.first[c + 1] = t
+        cursor[base] = len(levels.rows) - 1  # base rows all land on a spare last place, which saves a branch
+        if listed == n or base == fill:
+            for e in range(listed):
+                slot = uint64(slots[e])
+                levels.rows[uint64(cursor[slot])] = rows[e]
+                cursor[slot] += slots[e] != base
+        else:
+            e = 0
+            for row in range(n):
+                here = e < listed and rows[e] == row
+                slot = slots[e] if here else fill
+                levels.rows[cursor[slot]] = row
+                cursor[slot] += slot != base
+                e += here
+        for slot in range(top + 1):
+            cursor[slot] = 0
+
+
+@kernel
+def _keep_rows(levels: Levels, position: np.ndarray, start: np.ndarray, rows: np.ndarray) -> None:
+    kept = 0
+    for t in range(len(start) - 1):
+        for row in level_rows(levels, t):
+            moved = position[uint64(row)]
+            rows[uint64(kept)] = moved
+            kept += moved >= 0
+        start[t + 1] = kept
+
+
+@kernel
+def _pack(levels: Levels, chosen: np.ndarray, masks: np.ndarray) -> None:
+    for at in range(len(chosen)):
+        pack(level_rows(levels, chosen[at]), masks[at])
+
+
+@njit(inline="always")  # with no reference counts, only an inlined function may return a view
+def level_rows(levels: Levels, t: int) -> np.ndarray:
+    return levels.rows[levels.start[t] : levels.start[t + 1]]
+
+
+@inner
+def pack(rows: np.ndarray, mask: np.ndarray) -> None:
+    """Rising rows as bits. The word being filled stays in a register, so no store waits for the last."""
+    for w in range(len(mask)):
+        mask[w] = 0
+    word, previous = uint64(0), uint64(0)
+    for e in range(len(rows)):
+        at = uint64(rows[e]) >> uint64(6)
+        word = (word if at == previous else uint64(0)) | bit(rows[e])
+        mask[at], previous = word, at
+
+
+@inner
+def bit(row: int) -> np.uint64:
+    return uint64(1) << (uint64(row) & uint64(63))

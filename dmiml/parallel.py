@@ -1,0 +1,67 @@
+"""Spreading one large computation over the cores that its job may use, and telling how far it is."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from itertools import pairwise
+
+Listener = Callable[[float], None]
+
+_WORTH_A_THREAD = 1e6  # rough processor cycles; handing over less costs more than it saves
+_LONGEST_PIECE = 5e8  # so that progress and Ctrl-C get a turn several times a second
+
+_cores: ContextVar[int | None] = ContextVar("cores", default=None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+class Stopped(Exception):
+    """Raised by a listener, to end work that nobody waits for any more."""
+
+
+@cache
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def working(cores: int | None = None, listener: Listener | None = None) -> Iterator[None]:
+    """Within the block, this thread's work uses `cores` and reports to `listener`, which may raise `Stopped`."""
+    cores_before, listener_before = _cores.set(cores or _cores.get()), _listener.set(listener)
+    try:
+        yield
+    finally:
+        _cores.reset(cores_before)
+        _listener.reset(listener_before)
+
+
+@contextmanager
+def stage(done: int, of: int) -> Iterator[None]:
+    """Reports within the block are about one of several equal stages, of which `done` are over."""
+    outer = _listener.get()
+    with working(listener=outer and (lambda share: outer((done + share) / of))):
+        yield
+
+
+def report(share_done: float) -> None:
+    if listener := _listener.get():
+        listener(share_done)
+
+
+@cache
+def _pool(cores: int, process: int) -> ThreadPoolExecutor:
+    """One pool per process, because a forked child inherits the parent's pool without its threads."""
+    return ThreadPoolExecutor(cores, "dmiml-kernel")
+
+
+def spread(work: Callable[[int, int], None], items: int, cycles: float, reporting: bool = False) -> None:
+    """Call `work(start, stop)` on pieces of `range(items)`. Items must be independent, so pieces change no result."""
+    cores = _cores.get() or all_cores()
+    pieces = min(items, max(int(cycles / _LONGEST_PIECE), min(int(cycles / _WORTH_A_THREAD), 4 * (cores - 1)), 1))
+    spans = list(pairwise(items * piece // max(pieces, 1) for piece in range(pieces + 1)))
+    run = _pool(cores, os.getpid()).map if cores > 1 and pieces > 1 else map
+    for done, _ in enumerate(run(lambda span: work(*span), spans), 1):
+        if reporting:
+            report(done / pieces)
