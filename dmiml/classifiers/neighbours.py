@@ -1,0 +1,206 @@
+"""Nearest neighbours under each prefix of a list of columns, with no matrix of distances.
+
+Distance is squared Euclidean, and 0/1 for nominal columns and missing values. Of equally near rows the first wins.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import uint64
+
+from dmiml.kernels import LANES, below, inner, just_above, kernel, lowest_bit
+from dmiml.parallel import spread
+
+NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing
+
+_NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
+
+
+def marked(values: np.ndarray, dtype: type) -> np.ndarray:
+    """Values in a search's type, with NaN as a marker that equals itself."""
+    return np.where(np.isnan(values), _missing(dtype), values).astype(dtype)
+
+
+def _missing(dtype: type) -> np.number:
+    return np.int16(-1) if dtype == np.int16 else np.float64(np.inf)
+
+
+def nearest(
+    table: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, counts: np.ndarray, k: int
+) -> np.ndarray:
+    """counts × queries × k positions in `train`. `table` is `marked` columns × rows; no row is its own neighbour."""
+    dtype, n = table.dtype.type, len(train)
+    missing = _missing(dtype)
+    columns = np.zeros((len(table), n + -n % LANES), dtype)
+    columns[:, :n] = table[:, train]
+    kinds = np.where(nominal, _NOMINAL, np.where((columns == missing).any(1), _WITH_MISSING, _NUMERIC))
+    far = dtype(NARROW_LIMIT if dtype == np.int16 else np.inf)
+    own, out = _own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
+
+    def work(start: int, stop: int) -> None:
+        points = np.ascontiguousarray(table[:, queries[start:stop]].T)
+        scratch = np.empty(columns.shape[1], dtype), np.empty(k, dtype), np.empty(k, np.int32)
+        _walk(columns, n, kinds, missing, far, points, own[start:stop], counts, *scratch, out, start)
+
+    spread(work, len(queries), len(queries) * columns.nbytes / 16, reporting=True)
+    return out
+
+
+def nearest_sparse(
+    table: object, fill: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, k: int
+) -> np.ndarray:
+    """The same for all columns of a scipy matrix whose unlisted cells are `fill`, at a cost set by what is listed."""
+    by_row = table.tocsr()  # type: ignore[attr-defined]
+    columns, points = by_row[train].tocsc(), by_row[queries]
+    parts = [(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (columns, points)]
+    to_fill = np.full(len(train) + -len(train) % LANES, np.inf)
+    to_fill[: len(train)] = 0
+    _add_distance_to_fill(parts[0], fill, nominal, to_fill)
+    own, out = _own_places(by_row.shape[0], train, queries), np.empty((1, len(queries), k), np.int32)
+
+    def work(start: int, stop: int) -> None:
+        _walk_sparse(*parts, fill, nominal, to_fill, own, np.empty_like(to_fill), np.empty(k), out[0], start, stop)
+
+    spread(work, len(queries), 4 * sparse_steps(columns.indptr) + len(queries) * len(train), reporting=True)
+    return out
+
+
+def sparse_steps(start: np.ndarray) -> float:
+    """About how many terms the sparse search adds up."""
+    return float((np.diff(start).astype(float) ** 2).sum())
+
+
+def _own_places(n_rows: int, train: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    places = np.full(n_rows, -1)
+    places[train] = np.arange(len(train))
+    return places[queries]
+
+
+@inner
+def _term(x: float, y: float, exact_only: bool) -> float:
+    return (x != y) if exact_only else (x - y) * (x - y)
+
+
+@inner
+def _add_column(distances: np.ndarray, column: np.ndarray, value: float, kind: int, missing: float) -> None:
+    # Three loops, so that the common ones compile to the fewest vector instructions.
+    if kind == _NOMINAL or value == missing:
+        for j in range(len(distances)):
+            distances[j] += _term(column[j], value, True)
+    elif kind == _NUMERIC:
+        for j in range(len(distances)):
+            distances[j] += _term(column[j], value, False)
+    else:
+        for j in range(len(distances)):
+            distances[j] += _term(column[j], value, column[j] == missing)
+
+
+@inner
+def _select(distances: np.ndarray, limit: float, best: np.ndarray, found: np.ndarray) -> None:
+    """The k smallest distances and their rows, given that at least k are below `limit`."""
+    last = len(best) - 1
+    for at in range(len(best)):
+        best[at] = limit
+    for start in range(0, len(distances), LANES):
+        hits = below(distances, start, best[last])
+        while hits:
+            j = start + lowest_bit(hits)
+            hits &= hits - uint64(1)
+            distance, at = distances[uint64(j)], uint64(last)
+            if distance < best[at]:
+                while at and distance < best[at - uint64(1)]:
+                    best[at], found[at] = best[at - uint64(1)], found[at - uint64(1)]
+                    at -= uint64(1)
+                best[at], found[at] = distance, j
+                if best[last] == 0:
+                    return
+
+
+@kernel
+def _walk(
+    columns: np.ndarray,
+    n: int,
+    kinds: np.ndarray,
+    missing: float,
+    far: float,
+    points: np.ndarray,
+    own: np.ndarray,
+    counts: np.ndarray,
+    distances: np.ndarray,
+    best: np.ndarray,
+    found: np.ndarray,
+    out: np.ndarray,
+    offset: int,
+) -> None:
+    for query in range(len(points)):
+        for j in range(len(distances)):
+            distances[j] = 0 if j < n else far
+        if own[query] >= 0:
+            distances[own[query]] = far
+        added = 0
+        for step in range(len(counts)):
+            for c in range(added, counts[step]):
+                _add_column(distances, columns[c], points[query, c], kinds[c], missing)
+            added = counts[step]
+            if step == 0:
+                _select(distances, far, best, found)
+            else:
+                # Distances only grow. So the last neighbours bound the next, and stay if none of theirs grew.
+                bound, grew = best[0], False
+                for at in range(len(best)):
+                    now = distances[uint64(found[at])]
+                    bound, grew = max(bound, now), grew | (now != best[at])
+                if grew:
+                    _select(distances, just_above(bound), best, found)
+            for at in range(len(best)):
+                out[step, offset + query, at] = found[at]
+
+
+@inner
+def _float_term(x: float, y: float, nominal: bool) -> float:
+    return _term(x, y, nominal | (x == np.inf) | (y == np.inf))
+
+
+@kernel
+def _add_distance_to_fill(columns: tuple, fill: np.ndarray, nominal: np.ndarray, out: np.ndarray) -> None:
+    start, rows, values = columns
+    for c in range(len(fill)):
+        for e in range(start[c], start[c + 1]):
+            out[rows[e]] += _float_term(values[e], fill[c], nominal[c])
+
+
+@kernel
+def _walk_sparse(
+    columns: tuple,
+    points: tuple,
+    fill: np.ndarray,
+    nominal: np.ndarray,
+    to_fill: np.ndarray,
+    own: np.ndarray,
+    distances: np.ndarray,
+    best: np.ndarray,
+    out: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Two rows are as far apart as both are from the row of fills, but for the columns that both list."""
+    (column_start, rows, values), (point_start, point_columns, point_values) = columns, points
+    for query in range(start, stop):
+        listed = range(point_start[query], point_start[query + 1])
+        query_to_fill = 0.0
+        for e in listed:
+            query_to_fill += _float_term(point_values[e], fill[point_columns[e]], nominal[point_columns[e]])
+        for j in range(len(distances)):
+            distances[j] = to_fill[j] + query_to_fill
+        for e in listed:
+            c, y = point_columns[e], point_values[e]
+            usual, exact_only = fill[c], nominal[c]
+            y_to_fill = _float_term(y, usual, exact_only)
+            for at in range(uint64(column_start[c]), uint64(column_start[c + 1])):
+                x = values[at]
+                distances[uint64(rows[at])] += (
+                    _float_term(x, y, exact_only) - _float_term(x, usual, exact_only) - y_to_fill
+                )
+        if own[query] >= 0:
+            distances[own[query]] = np.inf
+        _select(distances, np.inf, best, out[query])

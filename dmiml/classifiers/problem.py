@@ -1,0 +1,78 @@
+"""What a classifier gets to see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dmiml.binning import Columns, blocks, discretize
+from dmiml.classifiers import neighbours
+from dmiml.data.dataset import Matrix
+from dmiml.errors import DmimlError
+
+
+class Predictions(NamedTuple):
+    """For some consecutive feature counts: counts × test rows × labels."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+
+
+Curve = Iterator[Predictions]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Predict the `test` rows from the `train` rows, with the first m columns of X for each m in `counts`.
+
+    Only training rows have labels here. `bins=None` scales the values and does not bin them.
+    """
+
+    X: Matrix
+    nominal: np.ndarray
+    train: np.ndarray
+    train_labels: np.ndarray
+    test: np.ndarray
+    counts: np.ndarray
+    bins: int | None
+    fit_rows: np.ndarray | None
+    k: int = 3
+
+    def columns(self) -> Columns:
+        return discretize(self.X, self.nominal, self.bins, self.fit_rows)
+
+    def neighbours(self, queries: np.ndarray) -> np.ndarray:
+        """The k nearest training rows of each query, as counts × queries × k positions in `train`."""
+        if len(self.train) <= self.k:
+            raise DmimlError(f"{len(self.train)} training rows are too few for {self.k} neighbours. Lower -k.")
+        X = self.X
+        if not isinstance(X, np.ndarray) and len(self.counts) == 1 and self.counts[0] == X.shape[1]:
+            # A sparse step costs about as much as 40 dense ones, which go 16 to an instruction.
+            if 40 * neighbours.sparse_steps(X.indptr) < X.shape[1] * X.shape[0] ** 2:
+                codes = self.columns()
+                table = type(X)((neighbours.marked(codes.values, np.float64), codes.rows, codes.start), shape=X.shape)
+                return neighbours.nearest_sparse(table, codes.fill, self.nominal, self.train, queries, self.k)
+        table, nominal = self._table(), self.nominal
+        counts = self.counts
+        # A column that is constant in training moves no row past another.
+        varying = (table != table[:, self.train[:1]])[:, self.train].any(1)
+        if not varying.all():
+            table, nominal, counts = table[varying], nominal[varying], np.cumsum(varying)[counts - 1]
+        return neighbours.nearest(table, nominal, self.train, queries, counts, self.k)
+
+    def _table(self) -> np.ndarray:
+        """Columns × rows, as int16 if no distance can be too large for it."""
+        widest = np.where(self.nominal, 1, (self.bins - 1) ** 2 if self.bins else np.inf).sum()
+        table = np.empty(self.X.shape[::-1], np.int16 if widest < neighbours.NARROW_LIMIT else np.float64)
+        for columns, block in blocks(self.X):
+            codes = discretize(block, self.nominal[columns], self.bins, self.fit_rows)
+            if table.dtype == np.int16 and np.fmax.reduce(codes.values, initial=0) >= neighbours.NARROW_LIMIT:
+                table = np.where(table == -1, np.inf, table)  # tens of thousands of categories
+            dtype = table.dtype.type
+            table[columns] = (
+                codes._replace(values=neighbours.marked(codes.values, dtype), fill=codes.fill.astype(dtype)).dense().T
+            )
+        return table
