@@ -1,0 +1,1 @@
+from dmiml.selectors.regression import forward_regression as auto  # noqa: F401

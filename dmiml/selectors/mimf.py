@@ -1,0 +1,39 @@
+"""Sums of mutual and interaction information (Lee and Kim, 2013 and 2015)."""
+
+import numpy as np
+
+from dmiml.selectors.ranking import Ranking, by_score, greedy, running_sum
+from dmiml.selectors.training import Training
+
+
+def d3(training: Training, n_features: int) -> Ranking:
+    """r(f) − U(f) − Σ_s E(f,s)"""
+    info = training.information
+    E = running_sum(info.interaction)
+    return greedy(training, n_features, lambda S: info.relevance - info.label_interaction - E(S))
+
+
+def d2f(training: Training, n_features: int) -> Ranking:
+    """r(f) − Σ_s E(f,s)"""
+    info = training.information
+    E = running_sum(info.interaction)
+    return greedy(training, n_features, lambda S: info.relevance - E(S))
+
+
+def d2f_repro(training: Training, n_features: int) -> Ranking:
+    """r(f) − Σ_j (m − j + 1) E(f,s_j), the rule behind the DMIML paper's MIMF_D2F figures"""
+    info = training.information
+    E, score = running_sum(info.interaction), info.relevance.copy()
+    return greedy(training, n_features, lambda S: np.subtract(score, E(S), out=score))
+
+
+def fimf(training: Training, n_features: int, labels: int = 10) -> Ranking:
+    """r(f) − U(f), with U over the `labels` labels of highest entropy"""
+    info = training.information
+    imbalance = np.abs(2 * training.Y.sum(0, dtype=int) - training.n_rows)  # orders as entropy does, with exact ties
+    top = np.argsort(imbalance, kind="stable")[:labels]
+    U = sum(
+        (info.label_relevance - info.relevance_given_label(j, per_label=True))[top[:place]].sum(0)
+        for place, j in enumerate(top)
+    )
+    return by_score(training, n_features, info.relevance - U)

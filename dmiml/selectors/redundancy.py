@@ -1,0 +1,68 @@
+"""Methods that weigh some relevance against I(f;s), the information shared with chosen features."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dmiml.selectors.ranking import Ranking, greedy, running_mean, running_sum
+from dmiml.selectors.training import Training
+from dmiml.selectors.transformation import pruned
+
+
+def lrfs(training: Training, n_features: int, weight: float = 1.0) -> Ranking:
+    """Σ_i Σ_{j≠i} I(f;l_j|l_i) − weight · mean_s I(f;s)"""
+    info, q = training.information, training.n_labels
+    relevance = (q - 1) * info.relevance - 2 * info.label_interaction if q > 1 else info.relevance
+    redundancy = running_mean(info.redundancy)
+    return greedy(training, n_features, lambda S: relevance - weight * redundancy(S))
+
+
+def ami(training: Training, n_features: int) -> Ranking:
+    """r(f) − Σ_s I(f;s)"""
+    info = training.information
+    redundancy = running_sum(info.redundancy)
+    return greedy(training, n_features, lambda S: info.relevance - redundancy(S))
+
+
+def scls(training: Training, n_features: int) -> Ranking:
+    """r(f) (1 − Σ_s I(f;s) / H(f))"""
+    info = training.information
+    redundancy, H = running_sum(info.redundancy), np.where(training.varying, info.entropy, 1)
+    return greedy(training, n_features, lambda S: info.relevance * (1 - redundancy(S) / H))
+
+
+def atr(training: Training, n_features: int, prune: int = 5) -> Ranking:
+    """r(f)/q + I(f;P) − mean_s I(f;s), with I(f;P) on the label sets that occur more than `prune` times"""
+    info = training.information
+    common = pruned(info, prune)
+    relevance = info.relevance / info.n_labels + (common.class_information(common.label_sets) if common.n_rows else 0)
+    redundancy = running_mean(info.redundancy)
+    return greedy(training, n_features, lambda S: relevance - redundancy(S))
+
+
+def mdmr(training: Training, n_features: int) -> Ranking:
+    """r(f) − mean_s [I(f;s) − Σ_i I(f;l_i|s)]"""
+    info = training.information
+    penalty = running_mean(lambda s: info.redundancy(s) - info.relevance_given(s))
+    return greedy(training, n_features, lambda S: info.relevance - penalty(S))
+
+
+def lsmfs(training: Training, n_features: int) -> Ranking:
+    """r(f) + Σ_i Σ_{j≠i} max(0, −T(f;l_i;l_j)) − Σ_s I(f;s)"""
+    return _supplemented(training, n_features, np.sum)
+
+
+def mlsmfs(training: Training, n_features: int) -> Ranking:
+    """r(f) + Σ_i max_{j≠i} max(0, −T(f;l_i;l_j)) − Σ_s I(f;s)"""
+    return _supplemented(training, n_features, np.max)
+
+
+def _supplemented(training: Training, n_features: int, combine: Callable[..., np.ndarray]) -> Ranking:
+    info = training.information
+    # The term j = i needs no leaving out: it is −I(f;l_i), which the maximum with 0 removes.
+    relevance = info.relevance + sum(
+        combine(np.maximum(info.relevance_given_label(i, per_label=True) - info.label_relevance, 0), axis=0)
+        for i in range(info.n_labels)
+    )
+    redundancy = running_sum(info.redundancy)
+    return greedy(training, n_features, lambda S: relevance - redundancy(S))
