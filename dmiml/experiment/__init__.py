@@ -1,0 +1,1 @@
+"""Studies: their settings, folds and jobs, running them, and the run folder."""
