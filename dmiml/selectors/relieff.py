@@ -39,8 +39,8 @@ def relieff(training: Training, n_features: int, neighbours: int = 10) -> Rankin
 def _difference(x: float, y: float, nominal: bool) -> float:
     gap = abs(x - y)
     if gap != gap:  # missing is a value of its own
-        return float((x == x) | (y == y))
-    return float(gap > 0) if nominal else gap
+        return 1.0 * ((x == x) | (y == y))
+    return 1.0 * (gap > 0) if nominal else gap
 
 
 @kernel

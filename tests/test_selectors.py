@@ -1,0 +1,132 @@
+import csv
+
+import numpy as np
+import pytest
+
+from dmiml import parallel
+from dmiml.data import from_arrays, load_dataset
+from dmiml.errors import NotApplicable
+from dmiml.information import measures
+from dmiml.selectors.method import Method
+from dmiml.selectors.registry import METHODS
+from dmiml.selectors.training import Training
+from tests import reference
+from tests.awkward import awkward, dense
+
+
+def rank(method, data, count, **options):
+    return Method.parse(method).rank(Training(data.X, data.Y, data.nominal, **options), count)
+
+
+def codes_of(data):
+    return reference.bins(dense(data.X), data.nominal, 3, slice(None))
+
+
+def assert_same(ranking, expected):
+    assert ranking.indices == expected[0]
+    assert ranking.scores == pytest.approx(expected[1], abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("method", reference.SCORES)
+def test_methods_follow_their_formulas(method, seed):
+    data, constants_last = awkward(seed), seed % 2 == 0
+    try:
+        ranking = rank(method, data, 6, constants_last=constants_last)
+    except NotApplicable:
+        classes = np.bincount(reference.numbered(data.Y)) > (3 if "prune" in method else 1)
+        assert (data.Y.any(0) if method == "ela-chi" else classes).sum() < 2
+    else:
+        assert_same(ranking, reference.rank(reference.SCORES[method], codes_of(data), data.Y, 6, constants_last))
+
+
+@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("variant", ["d3", "d2l", "m", "d3-repro"])
+def test_dmiml_follows_its_algorithm(variant, seed):
+    data, tau, constants_last = awkward(seed), (1, 1, 2, 0, 1, 4, 1)[seed % 7], seed % 2 == 0
+    arguments = (codes_of(data), data.Y, 11, tau, constants_last)
+    expected = reference.dmiml_repro(*arguments) if "repro" in variant else reference.dmiml(variant, *arguments)
+    assert_same(rank(f"dmiml-{variant}:tau={tau}", data, 11, constants_last=constants_last), expected)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("variant", ["d3", "m"])
+def test_dmiml_on_rare_features_and_many_rare_labels(variant, seed):
+    random = np.random.default_rng(seed)
+    X = (random.random((130, 9)) < random.choice([0.02, 0.05, 0.4], 9)).astype(float)
+    Y = (random.random((130, 8)) < 0.04) | (X[:, :8] * random.random((130, 8)) > 0.5)
+    data = from_arrays(np.hstack([X, X[:, :2]]), Y)
+    assert_same(rank(f"dmiml-{variant}", data, 7), reference.dmiml(variant, codes_of(data), data.Y, 7))
+
+
+def test_only_a_whole_class_is_recognized():
+    """The example of the DMIML paper's Section 2.3: {o3, o6, o8} is recognized, and {o7} is only rare."""
+    feature, classes = np.array([0, 0, 1, 0, 0, 1, 2, 1.0]), [0, 0, 1, 2, 2, 1, 0, 1]
+    data = from_arrays(feature[:, None], np.eye(3)[classes])
+    assert [rank(f"dmiml-d3:tau={tau}", data, 1).notes[0]["rows_left"] for tau in (0, 1)] == [5, 4]
+
+
+def test_published_rankings(shared):
+    with (shared / "published" / "rankings.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert rows
+    for row in rows:
+        expected = [int(index) for index in row["first_indices"].split()]
+        ranking = rank(row["method"], load_dataset(row["dataset"]), len(expected), constants_last=False)
+        assert ranking.indices == expected, row
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_threads_blocks_and_sparsity_change_nothing(method, monkeypatch):
+    random = np.random.default_rng(1)
+    X = random.integers(0, 4, (150, 160)) * (random.random((150, 160)) < 0.4)
+    data = from_arrays(X, X[:, :4] + random.integers(0, 2, (150, 4)) > 1)
+    with parallel.working(cores=1):
+        alone = rank(method, data, 8)
+    monkeypatch.setattr(parallel, "_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(measures, "_BLOCK_COUNTS", 1)
+    monkeypatch.setattr("dmiml.binning._BLOCK_CELLS", 1)
+    from scipy.sparse import csc_array
+
+    with parallel.working(cores=3):
+        for other in (data, from_arrays(csc_array(X), data.Y)):
+            assert_same(rank(method, other, 8), (alone.indices, alone.scores))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("kind", ["constant features", "constant labels", "unique label sets", "many categories"])
+def test_degenerate_data_gets_a_whole_ranking_or_a_reason(method, kind):
+    random, n = np.random.default_rng(0), 3000 if kind == "many categories" else 32
+    X, Y, nominal = random.random((n, 4)), random.integers(0, 2, (n, 5)), np.zeros(4, bool)
+    if kind == "constant features":
+        X[:] = 1
+    elif kind == "constant labels":
+        Y[:] = [0, 1, 0, 0, 1]
+    elif kind == "unique label sets":
+        Y = np.arange(n)[:, None] >> np.arange(5) & 1
+    else:
+        X[:, 0], nominal[0] = random.integers(0, 1200, n), True
+    try:
+        ranking = Method.parse(method).rank(Training(X, Y.astype(np.uint8), nominal), 10)
+    except NotApplicable:
+        assert (method[:3], kind) in {
+            ("ppt", "constant labels"),
+            ("ppt", "unique label sets"),
+            ("rfs", "constant features"),
+            ("mif", "constant features"),
+        }
+    else:
+        assert sorted(ranking.indices) == [0, 1, 2, 3]
+        assert np.isfinite(ranking.scores).all()
+
+
+def test_ties_and_constants_are_noted():
+    x = np.array([0, 0, 1, 1.0])
+    ranking = rank("ami", from_arrays(np.column_stack([x * 0, x, x]), x), 3)
+    assert (ranking.indices, ranking.scores) == ([1, 2, 0], [1, 0, 0])
+    assert ranking.notes == [{"tied": 1}, {}, {"constant": 1}]
+
+
+def test_random_depends_on_the_seed_alone():
+    first, again, other = (rank("random", awkward(0), 10, seed=seed).indices for seed in (1, 1, 2))
+    assert first == again != other
