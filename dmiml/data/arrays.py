@@ -10,6 +10,7 @@ from dmiml.data.assemble import conform, to_dataset
 from dmiml.data.dataset import Categories, Dataset
 from dmiml.data.limits import check_size
 from dmiml.data.matrices import canonical
+from dmiml.data.names import check_distinct
 from dmiml.data.notices import notice, quoted
 from dmiml.data.numerals import looks_numeric
 from dmiml.data.table import Table, encode
@@ -33,14 +34,16 @@ def from_arrays(X: Any, Y: Any, name: str = "data", *, like: Dataset | None = No
         Y = _array("Y", Y)
     if Y.ndim == 1:
         Y = Y.to_frame("y0" if Y.name is None else Y.name) if hasattr(Y, "to_frame") else Y.reshape(-1, 1)
-    features = to_table("X", X, "x")
+    features, labels = to_table("X", X, "x"), to_table("Y", Y, "y")
+    for table in (features, labels):
+        check_distinct(table.origin, table.names)
     if like is not None:
         if len(features.names) != len(like.feature_names):
             raise DmimlError(f"X has {len(features.names)} features, but {like.name} has {len(like.feature_names)}.")
         features.names = list(like.feature_names)
         if features.categories or like.categories:
             features = conform(features, Table(like.name, features.names, like.X, like.categories))
-    return to_dataset(name, features, to_table("Y", Y, "y"))
+    return to_dataset(name, features, labels)
 
 
 def to_table(origin: str, data: Any, prefix: str) -> Table:

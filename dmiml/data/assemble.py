@@ -7,9 +7,9 @@ import numpy as np
 from dmiml.data import matrices
 from dmiml.data.dataset import Dataset
 from dmiml.data.labels import binary, from_tags, tag_separator
-from dmiml.data.names import Names, check_distinct
+from dmiml.data.names import Names, alike, check_distinct
 from dmiml.data.notices import listed, notice, quoted
-from dmiml.data.numerals import is_missing, looks_numeric, numbers
+from dmiml.data.numerals import Notation, is_missing, looks_numeric
 from dmiml.data.options import Reading
 from dmiml.data.table import Table
 from dmiml.errors import DmimlError
@@ -44,21 +44,8 @@ def assemble(name: str, training: Part, test: Part | None, reading: Reading) -> 
     dataset = to_dataset(name, features, labels)
     if test is None:
         return dataset
-
-    table, source = test
-    _label_file_keys(table, source)
-    if not table.open_ended:
-        known = Names(training[0].origin, training[0].names)
-        for column in table.names:
-            known.find(column, table.origin)
-    if reading.tags:
-        source = from_tags(source, _tag_column(source, reading), reading.tag_separator or "")
-    if source.open_ended:
-        known = Names(labels.origin, labels.names)
-        found = source.names if reading.tags else [source.names[index] for index in source.labels]
-        if unseen := [label for label in found if known.get(label) is None and label not in training[1].names]:
-            notice(f"Left out the labels {listed(unseen)}, which the training rows do not have.")
-    rest = to_dataset(name, conform(table, features), _same_columns(source, labels))
+    test_features, test_labels = _separate_test(*test, training[0], labels, reading)
+    rest = to_dataset(name, conform(test_features, features), test_labels)
     X, Y = matrices.stack([dataset.X, rest.X], axis=0), np.concatenate([dataset.Y, rest.Y])
     return replace(dataset, X=X, Y=Y, categories=rest.categories, test_rows=len(rest.Y))
 
@@ -69,7 +56,7 @@ def conform(table: Table, model: Table) -> Table:
     for index in sorted(table.categories.keys() ^ model.categories.keys()):
         if index in table.categories and table.spell:
             raise _stray_cell(table, index)
-        if not table.spell:
+        if not table.spell and (index in table.categories or any(table.texts(index))):  # all missing is no type
             numeric, nominal = (model, table) if index in table.categories else (table, model)
             raise DmimlError(
                 f"column {quoted(model.names[index])} is numeric in {numeric.origin} but string or nominal in "
@@ -127,6 +114,22 @@ def _separate(table: Table, source: Table, reading: Reading) -> Part:
     return table.take(kept), labels
 
 
+def _separate_test(table: Table, source: Table, training: Table, labels: Table, reading: Reading) -> Part:
+    """A test file's columns, and the same labels as in training. Columns go by name, since their order may differ."""
+    _label_file_keys(table, source)
+    known = Names(training.origin, training.names)
+    twins = [known.get(name) if table.open_ended else known.find(name, table.origin) for name in table.names]
+    nominal = set(known.choose(reading.nominal, "--nominal"))
+    table.make_nominal({index: () for index, twin in enumerate(twins) if twin in nominal})
+    if reading.tags:
+        source = from_tags(source, _tag_column(source, reading), reading.tag_separator or "")
+    if source.open_ended:
+        seen = Names(labels.origin, labels.names)
+        if unseen := [source.names[index] for index in source.labels if seen.get(source.names[index]) is None]:
+            notice(f"Left out the labels {listed(unseen)}, which are not among those of the training rows.")
+    return table, _same_columns(source, labels)
+
+
 def _tag_column(table: Table, reading: Reading) -> int:
     return Names(table.origin, table.names).find(reading.tags or "", "--tags")
 
@@ -171,17 +174,17 @@ def _check_text(table: Table, index: int) -> None:
         raise _stray_cell(table, index)
     if numeric:
         notice(f"Column {quoted(table.names[index])} is nominal: it holds some numbers, but mostly text.")
+    if twins := alike(categories):
+        notice(f"Column {quoted(table.names[index])} has both {listed(twins)}, which count as different categories.")
 
 
 def _stray_cell(table: Table, index: int) -> DmimlError:
     cells = table.texts(index)
-    # Blame the cells that the likelier decimal mark cannot read. If a comma reads all, it was in doubt.
-    by_point, by_comma = ([row for row, cell in enumerate(cells) if numbers([cell], mark) is None] for mark in ".,")
-    row = min(filter(None, (by_point, by_comma)), key=len)[0]
-    if by_point and by_comma:
-        remedy = "Write a plain number without units or grouped digits, or leave the cell empty if it is missing"
+    row = next((row for row, cell in enumerate(cells) if table.notation.numbers([cell]) is None), 0)
+    if any(Notation(mark, stated=True).numbers([cells[row]]) is not None for mark in ".,"):
+        remedy = "Use one decimal mark throughout, and name it with --decimal"
     else:
-        remedy = "Use one decimal mark throughout and do not group digits; name the mark with --decimal"
+        remedy = "Write a plain number, or leave the cell empty if it is missing"
     return DmimlError(
         f"{table.place(row)}: column {quoted(table.names[index])} holds numbers, but {quoted(cells[row])} is not "
         f"clearly one. {remedy}. If the column holds categories, name it with --nominal; --ignore leaves it out."

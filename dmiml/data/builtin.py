@@ -43,8 +43,8 @@ def make_synthetic(rows: int = 1000, seed: int = 0) -> Dataset:
     def uniform() -> np.ndarray:
         return random.uniform(-1, 1, rows)
 
-    def flipped(label: np.ndarray) -> np.ndarray:
-        return label ^ (random.random(rows) < 0.02)
+    def flipped(label: np.ndarray, share: float) -> np.ndarray:
+        return label ^ (random.random(rows) < share)
 
     relevant = {name: uniform() for name in ("1", "2", "3", "group_1", "group_2")}
     # A gap around 0 leaves the middle of three equal-width bins empty, so the bins keep the signs.
@@ -55,8 +55,8 @@ def make_synthetic(rows: int = 1000, seed: int = 0) -> Dataset:
     features |= {f"noise_{number}": uniform() for number in range(1, 51 - len(features))}
 
     group = relevant["group_1"] + relevant["group_2"] > 0
-    labels = {f"independent_{name}": flipped(relevant[name] > 1 / 3) for name in "123"}
-    labels |= {f"dependent_{number}": flipped(group) for number in "1234"}
+    labels = {f"independent_{name}": flipped(relevant[name] > 0, 0.05) for name in "123"}
+    labels |= {f"dependent_{number}": flipped(group, 0.02) for number in "1234"}
     labels["xor"] = (pair[0] > 0) ^ (pair[1] > 0)
 
     names = tuple(random.permutation(list(features)).tolist())

@@ -138,7 +138,7 @@ def _fetch(source: str, path: Path, remedy: str, checksum: str | None = None) ->
         except (OSError, ValueError) as error:
             status = getattr(getattr(error, "response", None), "status_code", None)
             reason = f"the server answered {status}" if status else getattr(error, "strerror", None) or _cause(error)
-            raise (_Absent if status in (403, 404) else DmimlError)(
+            raise (_Absent if status in (400, 401, 403, 404, 410) else DmimlError)(
                 f"cannot fetch {source}: {reason}. {remedy}"
             ) from error
         digest = sha256(temporary)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dmiml.data.limits import check_labels
 from dmiml.data.matrices import canonical
-from dmiml.data.names import folded
+from dmiml.data.names import alike, folded
 from dmiml.data.notices import listed, notice, quoted
 from dmiml.data.numerals import is_missing
 from dmiml.data.table import Table
@@ -56,7 +56,7 @@ def indicators(origin: str, sets: Sequence[Iterable[str]], lines: Sequence[int] 
     index = {name: index for index, name in enumerate(names)}
     cells = np.array([(row, index[name]) for row, held in enumerate(sets) for name in set(held)], int).reshape(-1, 2)
     values = coo_array((np.ones(len(cells)), tuple(cells.T)), shape=(len(sets), len(names)))
-    return Table(origin, names, canonical(values), lines=lines, open_ended=True)
+    return Table(origin, names, canonical(values), lines=lines, labels=range(len(names)), open_ended=True)
 
 
 def _natural(name: str) -> tuple[str, str]:
@@ -86,10 +86,8 @@ def from_tags(table: Table, index: int, separator: str) -> Table:
     if empty := cells.count(""):
         notice(f"Column {name} is empty in {empty:,} of the rows; they have no label.")
     labels = indicators(table.origin, [_tags(cell, separator) for cell in cells], table.lines)
-    spellings: dict[str, str] = {}
-    for tag in labels.names:
-        if (first := spellings.setdefault(folded(tag), tag)) != tag:
-            raise DmimlError(f"{table.origin}: {name} has both {listed([first, tag])}. Spell each tag in one way.")
+    if twins := alike(labels.names):
+        raise DmimlError(f"{table.origin}: {name} has both {listed(twins)}. Spell each tag in one way.")
     return labels
 
 

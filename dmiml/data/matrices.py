@@ -1,6 +1,6 @@
 """What dense and sparse matrices both need. scipy is imported only for sparse ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,15 +38,17 @@ def column(X: Matrix, index: int) -> np.ndarray:
     return values
 
 
-def with_columns(X: Matrix, new: dict[int, np.ndarray]) -> Matrix:
-    """`X` with some columns replaced. A dense `X` is changed in place."""
-    if isinstance(X, np.ndarray) or not new:
-        for index, values in new.items():
+def with_columns(X: Matrix, indices: list[int], new: Iterable[np.ndarray]) -> Matrix:
+    """`X` with some columns replaced, taking one at a time. A dense `X` is changed in place."""
+    if isinstance(X, np.ndarray) or not indices:
+        for index, values in zip(indices, new):
             X[:, index] = values
         return X
+    from scipy.sparse import csc_array
+
     order = np.arange(X.shape[1])
-    order[list(new)] = X.shape[1] + np.arange(len(new))
-    return stack([X, np.column_stack(list(new.values()))], axis=1)[:, order]
+    order[indices] = X.shape[1] + np.arange(len(indices))
+    return stack([X, *(csc_array(values[:, None]) for values in new)], axis=1)[:, order]
 
 
 def first_infinite(X: Matrix) -> tuple[int, int] | None:

@@ -19,6 +19,15 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def alike(values: Iterable[str]) -> list[str]:
+    """Two of these distinct values that may be spellings of one, or none."""
+    spellings: dict[str, str] = {}
+    for value in values:
+        if (first := spellings.setdefault(folded(value).rstrip("."), value)) != value:
+            return [first, value]
+    return []
+
+
 def check_distinct(origin: str, names: Sequence[str]) -> None:
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]

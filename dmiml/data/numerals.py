@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 _MISSING = frozenset(("", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"))
 _COMMA_AS_POINT = str.maketrans(",.", ".,")
 _DECORATED = re.compile(r"[-+−–(<>~'$€£¥\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-%$€£¥)\s]*(\s[^\W\d]{1,3})?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,'’\s])\d{3}(\1\d{3})*(\.\d+)?")
+_MARKED = re.compile(r"[-+−]?(?:\d*|\d{1,3}(?:[.,'’\s]\d{3})+)([.,])\d+([eE][-+]?\d+)?")
+_DOUBTFUL = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
 
 def is_missing(cell: str) -> bool:
@@ -15,34 +19,44 @@ def is_missing(cell: str) -> bool:
 
 
 def looks_numeric(cell: str) -> bool:
-    """Whether a person would call it a number, even one with a unit, a currency or grouped digits."""
+    """Whether a person would call it a number, even one with a unit or a currency."""
     return len(cell) < 64 and _DECORATED.fullmatch(cell) is not None
 
 
-def numbers(cells: Sequence[str], decimal: str) -> np.ndarray | None:
-    """The cells as numbers, or None unless each is a number or missing."""
-    joined = "".join(cells)
-    if "_" in joined:  # Python would read the code 1_2 as 12
-        return None
-    if "−" in joined:
-        cells = [cell.replace("−", "-") for cell in cells]
-    if decimal == ",":
-        cells = [cell.translate(_COMMA_AS_POINT) for cell in cells]
-    try:
-        return np.array(cells, float)
-    except ValueError:
-        try:
-            return np.array([np.nan if is_missing(cell) else float(cell) for cell in cells])
-        except ValueError:
+def is_doubtful(cell: str) -> bool:
+    """1,234 is near one or above a thousand, depending on who wrote it."""
+    return _DOUBTFUL.fullmatch(cell.strip()) is not None
+
+
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that most of these cells prove, if any does."""
+    marks = [match[1] for cell in cells if (match := _MARKED.fullmatch(cell.strip())) and not is_doubtful(cell)]
+    return max(".,", key=marks.count) if marks else None
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: str = "."
+    stated: bool = False  # by the user, so that the other mark can only group digits
+
+    def numbers(self, cells: Sequence[str]) -> np.ndarray | None:
+        """The cells as numbers, or None unless each is a number or missing."""
+        if "_" in "".join(cells):  # Python would read the code 1_2 as 12
             return None
+        if self.decimal == ",":
+            cells = [cell.translate(_COMMA_AS_POINT) for cell in cells]
+        try:
+            return np.array(cells, float)
+        except ValueError:
+            try:
+                return np.array(list(map(self._number, cells)))
+            except ValueError:
+                return None
 
-
-def decimal_mark(cells: Iterable[str]) -> str:
-    """A comma if more of these cells prove it than prove a point. 1,234 proves nothing: it may be a thousand."""
-    marks = [
-        match[1]
-        for cell in cells
-        if (match := re.fullmatch(r"[-+−]?\d*([.,])\d+([eE][-+]?\d+)?", cell.strip()))
-        and not re.fullmatch(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", match[0])
-    ]
-    return "," if marks.count(",") > marks.count(".") else "."
+    def _number(self, cell: str) -> float:
+        if is_missing(cell):
+            return np.nan
+        cell = cell.strip().replace("−", "-")
+        if (grouped := _GROUPED.fullmatch(cell)) and (self.stated or grouped[2] or not is_doubtful(cell)):
+            cell = cell.replace(grouped[1], "")
+        return float(cell)

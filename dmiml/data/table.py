@@ -9,6 +9,7 @@ import numpy as np
 from dmiml.data import matrices
 from dmiml.data.dataset import Categories, Matrix, take_columns
 from dmiml.data.limits import check_size
+from dmiml.data.numerals import Notation
 from dmiml.errors import DmimlError
 
 
@@ -39,8 +40,9 @@ class Table:
         The columns that the file itself calls labels.
     open_ended : bool
         The format names a column only where it is not 0, so two files of one data set may differ in their columns.
-    spell : callable, optional
-        Gives the cells of some columns as they were typed. Only formats that declare no types have it.
+    spell, notation : optional
+        For formats that declare no types: a way to the cells of some columns as they were typed, and how numbers
+        were read.
     """
 
     origin: str
@@ -52,6 +54,7 @@ class Table:
     test_rows: int = 0
     open_ended: bool = False
     spell: Callable[[list[int]], list[list[str]]] | None = None
+    notation: Notation = field(default_factory=Notation)
 
     def __post_init__(self) -> None:
         check_size(self.origin, self.values.shape, self.values.size)
@@ -91,7 +94,11 @@ class Table:
         """Make these columns nominal, with the given categories first and any others after them."""
         indices = [index for index in known if self.categories.get(index) != known[index]]
         cells = self.spell(indices) if self.spell and indices else map(self.texts, indices)
-        new = {}
-        for index, texts in zip(indices, cells):
-            new[index], self.categories[index] = encode(texts, known[index])
-        self.values = matrices.with_columns(self.values, new)
+
+        def codes(index: int, texts: list[str]) -> np.ndarray:
+            sparse_numbers = index not in self.categories and not isinstance(self.values, np.ndarray)
+            # With 0 as its first category, such a column stays sparse.
+            values, self.categories[index] = encode(texts, known[index] or (["0"] if sparse_numbers else []))
+            return values
+
+        self.values = matrices.with_columns(self.values, indices, map(codes, indices, cells))

@@ -80,7 +80,8 @@ def _arff_text(text: str) -> str:
 
 def _write_arff(dataset: Dataset, stream: IO[str]) -> None:
     # liac-arff's own encoder does not escape column names, so only its quoting is used. -C is for MEKA.
-    stream.write(f"@relation {_arff_text(f'{dataset.name}: -C -{len(dataset.label_names)}')}\n\n")
+    relation = f"{dataset.name.replace(':', '_')}: -C -{len(dataset.label_names)}"
+    stream.write(f"@relation {_arff_text(relation)}\n\n")
     for index, name in enumerate(dataset.feature_names):
         values = dataset.categories.get(index)
         kind = "{" + ",".join(map(_arff_text, values)) + "}" if values else "numeric"

@@ -44,7 +44,7 @@ def _text_format(file: File) -> str:
         start = stream.read(2**16)
     if re.search(rb"(?im)^\W{0,9}@(relation|attribute)\s", start):
         return "arff"
-    if re.search(rb"(?m)^[-+\d,. \t]*(?<!\S)\d+:[-+.\deE]+([ \t]+\d+:|[ \t\r]*$)", start):
+    if re.match(rb"(\xef\xbb\xbf)?(#.*|[-+\d,.\s])++:[-+.\d]", start):
         return "libsvm"
     if file.suffix in (".txt", ".tab", ".dat", ".data", ""):
         return "delimited"

@@ -6,7 +6,7 @@ objects would take several times the time and memory.
 
 import re
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import nan
 from operator import call
@@ -161,7 +161,7 @@ class _Header:
         inputs, outputs = ({names.find(name, f"{role}s") for name in roles[role]} for role in roles)
         self.labels: Sequence[int] = sorted(outputs)
         self.unused = set(range(width)) - inputs - outputs if inputs and outputs else set()
-        meka = re.search(r"(?<![^\s:'\"])-[Cc]\s+(-?\d{1,9})\b", relation)
+        meka = re.search(r"(?<![^\s:'\"])-[Cc]\s+(-?\d{1,9})\b", relation.split(":", 1)[-1])
         if not outputs and meka and abs(count := int(meka[1])) < width:
             self.labels = range(count) if count > 0 else range(width + count, width)
 
@@ -190,16 +190,21 @@ def _rows(origin: str, header: _Header, lines: Lines) -> Table:
     quick: list[Callable[[str], float]] = [header.codes[i].__getitem__ if i in header.codes else float for i in columns]
     positions = {str(index): index for index in columns}
     values, indices, ends, numbers = array("d"), array("i"), array("i", [0]), array("q")
+    strings = [index for index, codes in header.codes.items() if codes.growing]
     sparse = False
     where: Sequence[int]
+    converters: Iterable[Callable[[str], float]]
     for number, line in lines:
         if line[0] == "{":
             if not sparse:
                 sparse, indices = True, array("i", columns) * len(numbers)
             where, cells = _sparse_cells(line, positions)
+            for index in strings:  # Weka would take whichever string it met first, a known fault of the format
+                if index not in where:
+                    where, cells = [*where, index], [*cells, "?"]
             converters = map(quick.__getitem__, where)
         else:
-            where, cells, converters = columns, _dense_cells(line, width), iter(quick)  # type: ignore[assignment]
+            where, cells, converters = columns, _dense_cells(line, width), quick
         try:
             values.fromlist(list(map(call, converters, cells)))
         except (KeyError, ValueError):
@@ -228,7 +233,7 @@ def _dense_cells(line: str, width: int) -> list[str]:
         cells = _WORD.findall(line)  # Weka takes blanks for commas
     if line.endswith("}") and re.fullmatch(r"\s*\{[^{]*\}", cells[-1]):
         raise _Fault(f"the row has the weight {quoted(cells[-1])}, and dmiml does not weight rows. Remove the weights.")
-    if len(cells) == width + 1 and not cells[-1]:
+    if not cells[-1]:  # a stray comma, or a row that was cut off after one; a missing value is written ?
         cells.pop()
     if len(cells) != width:
         raise _Fault(f"expected {width} values, found {len(cells)}. Complete the row or remove it.")

@@ -16,7 +16,8 @@ from dmiml.errors import DmimlError
 
 def read(file: File, reading: Reading) -> Table:
     delimiter = _delimiter(file, reading)
-    return grid_table(file.origin, lambda: _rows(file, delimiter), reading)
+    # Semicolons come from places where 1.234 is above a thousand.
+    return grid_table(file.origin, lambda: _rows(file, delimiter), reading, None if delimiter == ";" else ".")
 
 
 def _rows(file: File, delimiter: str) -> Iterator[Row]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dmiml.data.limits import check_size
 from dmiml.data.notices import notice, quoted
-from dmiml.data.numerals import decimal_mark, numbers
+from dmiml.data.numerals import Notation, is_doubtful, proven_mark
 from dmiml.data.options import Reading
 from dmiml.data.table import Table
 from dmiml.errors import DmimlError
@@ -21,8 +21,14 @@ SAMPLE_ROWS = 200
 _CELLS_AT_ONCE = 2**18
 
 
-def grid_table(origin: str, all_rows: Callable[[], Iterator[Row]], reading: Reading) -> Table:
-    """Make a Table. `all_rows` starts from the top each time, so that the cells are never all in memory as text."""
+def grid_table(
+    origin: str, all_rows: Callable[[], Iterator[Row]], reading: Reading, usual_mark: str | None = "."
+) -> Table:
+    """Make a Table.
+
+    `all_rows` starts from the top each time, so that the cells are never all in memory as text. `usual_mark` is the
+    decimal mark to assume if the numbers prove none.
+    """
 
     def filled_rows() -> Iterator[Row]:
         return (row for row in all_rows() if any(map(str.strip, row[1])))
@@ -49,19 +55,35 @@ def grid_table(origin: str, all_rows: Callable[[], Iterator[Row]], reading: Read
             yield line, cells
 
     def spell(indices: list[int]) -> list[list[str]]:
-        rows = [[plain_text(cells[named[index]].strip()) for index in indices] for _, cells in data_rows()]
+        rows = [[_text(cells[named[index]]) for index in indices] for _, cells in data_rows()]
         return list(map(list, zip(*rows)))
 
-    sample = [cells for _, cells in islice(data_rows(), SAMPLE_ROWS)]
-    decimal = reading.decimal or decimal_mark(cell for cells in sample for cell in cells)
-    if not header[0] and any(cells[0].strip() for cells in sample):
+    sample = list(islice(data_rows(), SAMPLE_ROWS))
+    notation = _notation(origin, sample, reading.decimal, usual_mark)
+    if not header[0] and any(cells[0].strip() for _, cells in sample):
         notice("Left out the first column: it has no name, like the row index that pandas and R write.")
-    values, lines, text = _numbers(origin, data_rows(), named, decimal)
-    table = Table(origin, [header[index] for index in named], values, lines=lines, spell=spell)
+    values, lines, text = _numbers(origin, data_rows(), named, notation)
+    table = Table(origin, [header[index] for index in named], values, lines=lines, spell=spell, notation=notation)
     if reading.header_row is None:
-        _check_names(table, header_line, text, decimal)
+        _check_names(table, header_line, text)
     table.make_nominal(dict.fromkeys(sorted(text), ()))
     return table
+
+
+def _text(cell: str) -> str:
+    return plain_text(unicodedata.normalize("NFC", cell.strip()))
+
+
+def _notation(origin: str, sample: list[Row], stated: str | None, usual: str | None) -> Notation:
+    if mark := stated or proven_mark(cell for _, cells in sample for cell in cells) or usual:
+        return Notation(mark, stated=bool(stated))
+    for line, cells in sample:
+        for cell in filter(is_doubtful, cells):
+            raise DmimlError(
+                f"{origin}, line {line}: {quoted(cell)} may hold a decimal mark or grouped digits. "
+                "Name the decimal mark with --decimal."
+            )
+    return Notation()
 
 
 def _header(origin: str, rows: Iterator[Row], wanted: int | None) -> Row:
@@ -78,13 +100,15 @@ def _header(origin: str, rows: Iterator[Row], wanted: int | None) -> Row:
     line, cells = sample[first]
     if first:
         notice(f"Took line {line} for the header, and skipped what is above it. --header-row chooses another.")
-    names = [plain_text(unicodedata.normalize("NFC", cell.strip())) for cell in cells]
+    names = [_text(cell) for cell in cells]
     if names[0] == "Unnamed: 0" and any(names[1:]):  # an index that pandas has read back and written again
         names[0] = ""
     return line, names
 
 
-def _numbers(origin: str, rows: Iterator[Row], named: list[int], decimal: str) -> tuple[np.ndarray, array, set[int]]:
+def _numbers(
+    origin: str, rows: Iterator[Row], named: list[int], notation: Notation
+) -> tuple[np.ndarray, array, set[int]]:
     """The numeric columns' values, the rows' lines, and which columns are not numeric."""
     values, lines, text = array("d"), array("q"), set[int]()
     while chunk := list(islice(rows, max(16, _CELLS_AT_ONCE // len(named)))):
@@ -93,7 +117,7 @@ def _numbers(origin: str, rows: Iterator[Row], named: list[int], decimal: str) -
         columns = list(zip(*(cells for _, cells in chunk)))
         block = np.zeros((len(chunk), len(named)))
         for index, position in enumerate(named):
-            if index in text or (parsed := numbers(columns[position], decimal)) is None:
+            if index in text or (parsed := notation.numbers(columns[position])) is None:
                 text.add(index)
             else:
                 block[:, index] = parsed
@@ -101,11 +125,11 @@ def _numbers(origin: str, rows: Iterator[Row], named: list[int], decimal: str) -
     return np.asarray(values).reshape(-1, len(named)), lines, text
 
 
-def _check_names(table: Table, line: int, text: set[int], decimal: str) -> None:
+def _check_names(table: Table, line: int, text: set[int]) -> None:
     """Without a header, the first row would be lost as names. Numbers above every column of numbers give it away."""
     above = [name for index, name in enumerate(table.names) if index not in text]
     counting = len(above) > 2 and any(table.names == [str(i + k) for i in range(len(table.names))] for k in (0, 1))
-    if above and not counting and numbers(above, decimal) is not None:
+    if above and not counting and table.notation.numbers(above) is not None:
         raise DmimlError(
             f"{table.origin}, line {line} holds numbers where column names are expected. "
             f"Use --header-row 0 if the file has no header, or --header-row {line} if these are the names."

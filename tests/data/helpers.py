@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from dmiml.data import load_dataset
+from dmiml.errors import DmimlError
+
+HEADER = "@relation 'toy: -C -1'\n@attribute u numeric\n@attribute soil {clay,sand}\n@attribute hot {0,1}\n@data\n"
+
+
+def dense(X):
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def cells(dataset):
+    """The features as a person would read them: numbers, text, and None where missing."""
+    return [
+        [
+            None if np.isnan(x) else dataset.categories[j][int(x)] if j in dataset.categories else x
+            for j, x in enumerate(row)
+        ]
+        for row in dense(dataset.X).tolist()
+    ]
+
+
+def content(dataset):
+    return dataset.feature_names, dataset.label_names, cells(dataset), dataset.Y.tolist()
+
+
+def refusal(source, **options):
+    with pytest.raises(DmimlError) as caught:
+        load_dataset(source, **options)
+    return str(caught.value)
+
+
+def assert_canonical(X):
+    assert type(X) is sparse.csc_array
+    assert (X.dtype, X.indices.dtype, X.indptr.dtype) == (np.float64, np.int32, np.int32)
+    assert sparse.csc_array((X.data, X.indices, X.indptr), shape=X.shape).has_canonical_format
+    assert X.data.all()
