@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
-from dmiml.data.dataset import Matrix
+from dmiml.data.dataset import Dataset, Matrix
 from dmiml.kernels import kernel
 
+LARGEST = 1e100  # values are capped here, where no sum of their squares can overflow
 _BLOCK_CELLS = 1 << 21
 
 
@@ -62,8 +64,7 @@ def discretize(X: Matrix, nominal: np.ndarray, bins: int | None, fit_rows: np.nd
     Ranges come from `fit_rows` (all by default). Nominal columns and missing values stay as they are.
     """
     columns = Columns.of(X)
-    fitted = np.zeros(columns.n_rows, bool)
-    fitted[slice(None) if fit_rows is None else fit_rows] = True
+    fitted = _mask(columns.n_rows, fit_rows)
     _discretize(columns, np.ascontiguousarray(nominal), fitted, int(fitted.sum()), bins or 0)
     return columns
 
@@ -94,27 +95,42 @@ def _discretize(columns: Columns, nominal: np.ndarray, fitted: np.ndarray, n_fit
             for e in range(len(part)):
                 x = part[e]
                 unit = (x * shrink - origin) / span if span > 0 else 0.0
-                # Scaled outliers are capped only where their squares would overflow.
-                code = min(max(np.floor(unit * count), 0.0), count - 1) if bins else min(max(unit, -1e100), 1e100)
+                code = min(max(np.floor(unit * count), 0.0), count - 1) if bins else min(max(unit, -LARGEST), LARGEST)
                 part[e] = code if x == x else x
 
 
-def discretize_by_frequency(X: Matrix, nominal: np.ndarray, bins: int) -> Columns:
-    """Bins that hold about as many rows each. Equal values share a bin, so a column may get fewer than `bins`."""
+def discretize_by_frequency(X: Matrix, nominal: np.ndarray, bins: int, fit_rows: np.ndarray | None = None) -> Columns:
+    """Bins that hold about as many fitted rows each. Equal values share a bin, so a column may get fewer."""
     columns = Columns.of(X)
+    fitted = _mask(columns.n_rows, fit_rows)
     for c in np.flatnonzero(~nominal):
-        listed = columns.values[columns.start[c] : columns.start[c + 1]]
-        known = ~np.isnan(listed)
-        values, counts = np.unique(np.r_[listed[known], np.zeros(columns.n_rows - len(listed))], return_counts=True)
-        if len(values) <= bins:
-            codes = np.arange(len(values))
-        else:
-            middle_ranks = np.cumsum(counts) - counts / 2
-            codes = np.unique(np.floor(middle_ranks * bins / counts.sum()), return_inverse=True)[1]
-        if len(listed) < columns.n_rows:
-            columns.fill[c] = codes[np.searchsorted(values, 0)]
-        listed[known] = codes[np.searchsorted(values, listed[known])]
+        span = slice(columns.start[c], columns.start[c + 1])
+        seen = columns.values[span][fitted[columns.rows[span]]]
+        seen = np.r_[seen[~np.isnan(seen)], np.zeros(fitted.sum() - len(seen))]
+        values, counts = np.unique(seen, return_counts=True)
+        middle_ranks = np.cumsum(counts) - counts / 2
+        numbers = np.arange(len(values)) if len(values) <= bins else np.floor(middle_ranks * bins / len(seen))
+        edges = values[1:][np.diff(numbers) > 0]
+        for part in (columns.values[span], columns.fill[c : c + 1]):
+            part[:] = np.where(np.isnan(part), np.nan, np.searchsorted(edges, part, side="right"))
     return columns
+
+
+def binned_dataset(data: Dataset, bins: int, by_frequency: bool, fit_rows: np.ndarray | None = None) -> Dataset:
+    """The data with its bins as categories, which no later binning can merge."""
+    codes = (discretize_by_frequency if by_frequency else discretize)(data.X, data.nominal, bins, fit_rows)
+    if isinstance(data.X, np.ndarray) or codes.fill.any():
+        X = codes.dense()
+    else:
+        X = type(data.X)((codes.values, codes.rows, codes.start), shape=data.X.shape)
+    numbers = tuple(map(str, range(bins)))
+    return replace(data, X=X, categories={c: data.categories.get(c, numbers) for c in range(X.shape[1])})
+
+
+def _mask(n: int, rows: np.ndarray | None) -> np.ndarray:
+    mask = np.zeros(n, bool)
+    mask[slice(None) if rows is None else rows] = True
+    return mask
 
 
 def regressors(table: np.ndarray, nominal: np.ndarray, fit_rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:

@@ -65,7 +65,7 @@ def plain_text(cell: str) -> str:
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """A table of results. Twelve digits keep what was measured and drop the noise of rounding; None and NaN are blank."""
+    """A table of results. Twelve digits drop only the noise of rounding; None and NaN are blank."""
     as_text = cache(spreadsheet_text)
 
     def cell(value: Any) -> Any:

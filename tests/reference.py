@@ -222,7 +222,8 @@ def mlknn(values, nominal, Y, train, test, k):
         sizes = Counter(known[:, label].tolist())
         for at, row in enumerate(test):
             no, yes = (
-                Fraction(1 + sizes[has], 2 + len(train)) * Fraction(1 + seen[has, votes[row][label]], k + 1 + sizes[has])
+                Fraction(1 + sizes[has], 2 + len(train))
+                * Fraction(1 + seen[has, votes[row][label]], k + 1 + sizes[has])
                 for has in (0, 1)
             )
             posteriors[at, label] = yes / (yes + no)

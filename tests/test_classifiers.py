@@ -60,7 +60,9 @@ def test_the_sparse_search_finds_the_same_neighbours(seed, monkeypatch):
 @pytest.mark.parametrize("case", ["category numbers", "distances", "many columns"])
 def test_what_is_too_large_for_a_narrow_integer(form, case):
     random = np.random.default_rng(0)
-    X = random.integers(0, 3, (30, 600 if case == "many columns" else 40)) * (65536.0 if case == "category numbers" else 1)
+    X = random.integers(0, 3, (30, 600 if case == "many columns" else 40)) * (
+        65536.0 if case == "category numbers" else 1
+    )
     nominal, rows = np.full(X.shape[1], case == "category numbers"), np.arange(30)
     problem = problem_of(form(X), nominal, X[:, :1] > 0, [1, X.shape[1]], bins=50 if case == "distances" else 3)
     expected = [reference.nearest(plain_values(problem), nominal, problem.train, row, 3) for row in rows]

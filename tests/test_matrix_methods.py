@@ -78,7 +78,9 @@ def test_relieff_follows_its_formula(seed):
         return np.where(np.isnan(X[a]) | np.isnan(X[b]), np.isnan(X[a]) != np.isnan(X[b]), gap)
 
     pairs = [
-        (a, b) for a in range(n) for b in sorted({*range(n)} - {a}, key=lambda b: (round(differences(a, b).sum(), 9), b))[:10]
+        (a, b)
+        for a in range(n)
+        for b in sorted({*range(n)} - {a}, key=lambda b: (round(differences(a, b).sum(), 9), b))[:10]
     ]
     in_labels = sum((Y[a] != Y[b]).mean() for a, b in pairs)
     in_feature = sum(differences(a, b) for a, b in pairs)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmiml.binning import Columns, blocks, discretize
+from dmiml.binning import LARGEST, Columns, blocks, discretize
 from dmiml.classifiers import neighbours
 from dmiml.data.dataset import Matrix
 from dmiml.errors import DmimlError
@@ -40,39 +40,42 @@ class Problem:
     bins: int | None
     fit_rows: np.ndarray | None
     k: int = 3
+    as_given: bool = False  # neither bin nor scale
 
     def columns(self) -> Columns:
-        return discretize(self.X, self.nominal, self.bins, self.fit_rows)
+        return self._encode(self.X, self.nominal)
 
     def neighbours(self, queries: np.ndarray) -> np.ndarray:
         """The k nearest training rows of each query, as counts × queries × k positions in `train`."""
         if len(self.train) <= self.k:
             raise DmimlError(f"{len(self.train)} training rows are too few for {self.k} neighbours. Lower -k.")
-        X = self.X
-        if not isinstance(X, np.ndarray) and len(self.counts) == 1 and self.counts[0] == X.shape[1]:
-            # A sparse step costs about as much as 40 dense ones, which go 16 to an instruction.
-            if 40 * neighbours.sparse_steps(X.indptr) < X.shape[1] * X.shape[0] ** 2:
-                codes = self.columns()
-                table = type(X)((neighbours.marked(codes.values, np.float64), codes.rows, codes.start), shape=X.shape)
-                return neighbours.nearest_sparse(table, codes.fill, self.nominal, self.train, queries, self.k)
-        table, nominal = self._table(), self.nominal
-        counts = self.counts
+        X, (n, p) = self.X, self.X.shape
+        # A sparse step costs about as much as 40 dense ones, which go 16 to an instruction.
+        if not isinstance(X, np.ndarray) and self.counts[0] == p and 40 * neighbours.sparse_steps(X.indptr) < p * n * n:
+            codes = self.columns()
+            table = type(X)((neighbours.marked(codes.values, np.float64), codes.rows, codes.start), shape=X.shape)
+            return neighbours.nearest_sparse(table, codes.fill, self.nominal, self.train, queries, self.k)
+        table, nominal, counts = self.table(), self.nominal, self.counts
         # A column that is constant in training moves no row past another.
-        varying = (table != table[:, self.train[:1]])[:, self.train].any(1)
+        varying = (table != table[:, self.train[:1]]).take(self.train, axis=1).any(1)
         if not varying.all():
             table, nominal, counts = table[varying], nominal[varying], np.cumsum(varying)[counts - 1]
         return neighbours.nearest(table, nominal, self.train, queries, counts, self.k)
 
-    def _table(self) -> np.ndarray:
+    def table(self) -> np.ndarray:
         """Columns × rows, as int16 if no distance can be too large for it."""
         widest = np.where(self.nominal, 1, (self.bins - 1) ** 2 if self.bins else np.inf).sum()
         table = np.empty(self.X.shape[::-1], np.int16 if widest < neighbours.NARROW_LIMIT else np.float64)
         for columns, block in blocks(self.X):
-            codes = discretize(block, self.nominal[columns], self.bins, self.fit_rows)
+            codes = self._encode(block, self.nominal[columns])
             if table.dtype == np.int16 and np.fmax.reduce(codes.values, initial=0) >= neighbours.NARROW_LIMIT:
                 table = np.where(table == -1, np.inf, table)  # tens of thousands of categories
-            dtype = table.dtype.type
-            table[columns] = (
-                codes._replace(values=neighbours.marked(codes.values, dtype), fill=codes.fill.astype(dtype)).dense().T
-            )
+            values, fill = (neighbours.marked(part, table.dtype.type) for part in (codes.values, codes.fill))
+            table[columns] = codes._replace(values=values, fill=fill).dense().T
         return table
+
+    def _encode(self, X: Matrix, nominal: np.ndarray) -> Columns:
+        if not self.as_given:
+            return discretize(X, nominal, self.bins, self.fit_rows)
+        columns = Columns.of(X)
+        return columns._replace(values=columns.values.clip(-LARGEST, LARGEST))

@@ -7,12 +7,16 @@ import tomllib
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from dmiml.experiment.settings import CHOICES, RANGES, Settings
 from dmiml.selectors.registry import ALIASES, METHODS
+
+if TYPE_CHECKING:
+    from dmiml.data import Dataset
+    from dmiml.experiment.folds import Fold
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -86,13 +90,31 @@ def method_option(default: tuple[str, ...]) -> Decorator:
         default=default,
         metavar="NAME|FILE.py:FUNCTION",
         shell_complete=lambda context, parameter, start: [m for m in (*METHODS, *ALIASES) if m.startswith(start)],
-        help=f"From `dmiml methods`, with any parameters as in grro:a=10,b=1. May be repeated. [default: {', '.join(default)}]",
+        help="From `dmiml methods`, with any parameters as in grro:a=10,b=1. May be repeated."
+        f" [default: {', '.join(default)}]",
     )
 
 
 def format_option(*formats: str) -> Decorator:
     kind = click.Choice(formats, case_sensitive=False)
     return click.option("--format", "output_format", type=kind, default=formats[0], show_default=True)
+
+
+def held_out(data: "Dataset", reading: dict[str, Any]) -> "Fold | None":
+    """The split that --test-file makes, for commands that otherwise fit on all rows."""
+    from dmiml.experiment.folds import given
+
+    return given(len(data.Y), data.test_rows)[0] if reading["test_file"] else None
+
+
+def check_output_file(path: Path, dataset: str, reading: dict[str, Any]) -> None:
+    """Refuse, before any work, to write data in an unknown format or over what is being read."""
+    from dmiml.data import check_output
+
+    check_output(path)
+    for source in (dataset, reading["label_file"], reading["test_file"], reading["test_label_file"]):
+        if source and path.exists() and os.path.exists(source) and path.samefile(source):
+            raise click.UsageError(f"{path} is the data being read, and would be lost. Choose another name.")
 
 
 def _be_quiet(context: click.Context, parameter: click.Parameter, quiet: bool) -> None:

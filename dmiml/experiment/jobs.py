@@ -10,9 +10,10 @@ import numpy as np
 
 from dmiml.data import Dataset
 from dmiml.errors import DmimlError, NotApplicable
-from dmiml.experiment import scoring
+from dmiml.experiment.curve import curve
 from dmiml.experiment.folds import Fold
 from dmiml.experiment.run import BASELINE
+from dmiml.experiment.selection import select_features, training_of
 from dmiml.experiment.settings import Settings
 from dmiml.files import source_digest
 from dmiml.parallel import Stopped, stage
@@ -69,15 +70,15 @@ class Batch:
             try:
                 with stage(done, len(self.jobs)):
                     if job.kind == "ranking" and job.method:
-                        training = training or scoring.training_of(data, self.settings, job.fold)
-                        result.ranking, validation = scoring.rank(training, job.method, self.settings)
+                        training = training or training_of(data, self.settings, job.fold)
+                        result.ranking, validation = select_features(training, job.method, self.settings)
                         result.chosen = validation and validation.chosen
                     elif job.fold:
                         made = results[job.needs] if job.needs else Result()
                         result.not_applicable, result.failure = made.not_applicable, made.failure
                         if made.ranking or not job.needs:
                             ranked = made.ranking.indices if made.ranking else None
-                            result.scores = scoring.curve(data, job.fold, ranked, self.settings)
+                            result.scores = curve(data, job.fold, ranked, self.settings)
             except Stopped:
                 raise
             except NotApplicable as error:

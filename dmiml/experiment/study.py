@@ -105,7 +105,7 @@ class Study:
         if failed := [job for job in self.jobs if results[job.key].failure]:
             raise DmimlError(
                 f"{failed[0].label} on {failed[0].dataset}: {results[failed[0].key].failure}\n"
-                f"{len(failed)} of {len(self.jobs)} jobs failed. The others are kept, and a new run will not repeat them."
+                f"{len(failed)} of {len(self.jobs)} jobs failed. The others are kept for the next run."
             )
         run = self._collect(record, results)
         if out:

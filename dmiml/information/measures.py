@@ -119,7 +119,7 @@ class Information:
         return classes.mutual_information(self.features, numbers)
 
     def chi_square(self, rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """Pearson's statistic of f against classes, given as (row, class) pairs. A row in c classes adds 1/c to each."""
+        """Pearson's statistic of f against (row, class) pairs. A row in c classes adds 1/c to each."""
         order = np.argsort(rows, kind="stable")
         return classes.chi_square(self.features, rows[order], numbers[order])
 

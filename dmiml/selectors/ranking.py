@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -17,13 +18,13 @@ Score = Callable[[list[int]], np.ndarray]
 class Ranking:
     """Features, best first, with the score at which each was picked and notes on each step.
 
-    A note may say `tied` (how many other features had the same score), `constant`, and for DMIML
-    `rows_left` and `restarted`.
+    A note may say `tied` (how many other features had the same score), `constant`, for DMIML
+    `rows_left` and `restarted`, and for `auto` `helps` (labels, with what each gains) and `partner`.
     """
 
     indices: list[int] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
-    notes: list[dict[str, int]] = field(default_factory=list)
+    notes: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, index: int, score: float, **note: int) -> None:
         self.indices.append(int(index))

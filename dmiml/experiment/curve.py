@@ -1,0 +1,33 @@
+"""Scoring a ranking on a fold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dmiml.classifiers import classify
+from dmiml.classifiers.problem import Problem
+from dmiml.data import Dataset
+from dmiml.experiment.folds import Fold
+from dmiml.experiment.settings import Settings
+from dmiml.metrics.scoring import score
+from dmiml.selectors.training import Training
+
+
+def curve(data: Dataset | Training, fold: Fold, ranked: Sequence[int] | None, settings: Settings) -> np.ndarray:
+    """counts × metrics on the fold's test rows, for prefixes of `ranked`; with None, one row for all features."""
+    available, train, test = data.X.shape[1], fold.train, fold.test
+    problem = Problem(
+        X=data.X if ranked is None else data.X[:, ranked],
+        nominal=data.nominal if ranked is None else data.nominal[ranked],
+        train=train,
+        train_labels=data.Y[train],
+        test=test,
+        counts=np.array([available] if ranked is None else settings.counts.within(available, settings.step)),
+        bins=settings.bins if settings.classify_on == "bins" else None,
+        fit_rows=train if settings.protocol == "standard" else None,
+        k=settings.k,
+    )
+    truth = data.Y[test]
+    return np.concatenate([score(truth, *predictions) for predictions in classify(settings.classifier, problem)])
