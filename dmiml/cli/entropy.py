@@ -1,0 +1,60 @@
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dmiml.cli import options
+from dmiml.cli.data_options import data_options
+from dmiml.cli.report_options import FIGURE_FORMATS
+from dmiml.files import write_csv
+
+_REPRODUCTION = "The paper protocol is for reproduction only."
+
+
+def _check_ending(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix[1:].lower() not in FIGURE_FORMATS:
+        raise click.BadParameter(f"{path} must end in {' or '.join(f'.{ending}' for ending in FIGURE_FORMATS)}")
+    return path
+
+
+@click.command()
+@options.dataset_option()
+@options.method_option(("dmiml-d3", "mimf-d3"))
+@options.settings_options("n_features", "step", "bins", "seed", "protocol")
+@options.format_option("table", "csv")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_check_ending,
+    help="Also draw the curves, into a .png, .pdf or .svg file.",
+)
+@options.quiet_option
+@data_options
+def entropy(dataset: str, method: tuple[str, ...], output_format: str, plot: Path | None, **rest: Any) -> None:
+    """Show each label's remaining entropy H(l | S) as features are added."""
+    settings = options.take_settings(rest)
+    from dmiml.data import load_dataset
+    from dmiml.experiment.entropy import entropy_curves
+    from dmiml.report import entropies
+    from dmiml.report.console import to_text
+    from dmiml.selectors.method import Method
+
+    methods = [Method.parse(spec) for spec in dict.fromkeys(method)]
+    data = load_dataset(dataset, **rest)
+    curves = entropy_curves(data, methods, settings, options.held_out(data, rest))
+    notes = [_REPRODUCTION] * (settings.protocol == "paper")
+    if plot:
+        from dmiml.report.canvas import render
+        from dmiml.report.figures import entropy_figure
+        from dmiml.report.formats import write_files
+
+        figure = entropy_figure(data.name, data.label_names, curves, notes)
+        write_files(plot.parent, {plot.name: render(figure, plot.suffix[1:].lower())})
+    if output_format == "csv":
+        write_csv(sys.stdout, entropies.COLUMNS, entropies.rows(data.name, data.label_names, curves))
+    else:
+        click.echo("\n\n".join(map(to_text, entropies.tables(data.name, data.label_names, curves))))
+    for notice in [*notes, *[f"Figure: {plot}"] * bool(plot)]:
+        logging.getLogger("dmiml").info(notice)
