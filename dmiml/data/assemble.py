@@ -160,8 +160,9 @@ def _label_file_keys(table: Table, source: Table) -> set[int]:
 
 
 def _is_identifier(table: Table, index: int) -> bool:
+    rows = table.rows - table.test_rows
     distinct = len(table.categories.get(index, ())) + 1  # missing is a value too
-    return distinct >= table.rows >= IDENTIFIER_ROWS and len(np.unique(table.column(index))) == table.rows
+    return distinct >= rows >= IDENTIFIER_ROWS and len(np.unique(table.column(index)[:rows])) == rows
 
 
 def _check_text(table: Table, index: int) -> None:

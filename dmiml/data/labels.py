@@ -66,9 +66,9 @@ def _natural(name: str) -> tuple[str, str]:
 def tag_separator(table: Table, index: int) -> str:
     """The one mark that stands between the tags of a column."""
     table.make_nominal({index: ()})
-    cells = table.categories[index]
+    cells = [cell for cell in table.categories[index] if not _is_list(cell)]
     marks = [mark for mark in ",;|\n" if any(mark in cell for cell in cells)]
-    if len(marks) == 1 or not (marks or any(" " in cell and not _is_list(cell) for cell in cells)):
+    if len(marks) == 1 or not (marks or any(" " in cell for cell in cells)):
         return marks[0] if marks else ","
     raise DmimlError(
         f"{table.origin}: it is not clear what separates the tags in {quoted(table.names[index])}, which hold "

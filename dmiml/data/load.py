@@ -1,12 +1,14 @@
 """From a name, a path or a URL to a Dataset, through the cache."""
 
+from __future__ import annotations
+
 import logging
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +17,10 @@ from dmiml.data.dataset import Dataset
 from dmiml.data.limits import check_limit
 from dmiml.data.notices import collecting, listed
 from dmiml.data.options import Reading
-from dmiml.data.table import Table
 from dmiml.errors import DmimlError, SettingError
+
+if TYPE_CHECKING:
+    from dmiml.data.table import Table
 
 log = logging.getLogger("dmiml")
 
@@ -99,6 +103,7 @@ def _load_mulan(entry: catalogue.Entry, reading: Reading, own_split: bool) -> Da
 def _load_built_in(name: str, reading: Reading) -> Dataset:
     def parse() -> Dataset:
         from dmiml.data import builtin
+        from dmiml.data.table import Table
 
         data: Dataset = getattr(builtin, f"make_{name}")()
         names, first_label = [*data.feature_names, *data.label_names], data.X.shape[1]
@@ -118,8 +123,8 @@ def _load_file(source: str | Path, reading: Reading) -> Dataset:
 def _cached(name: str, content: Callable[[], Any], reading: Reading, parse: Callable[[], Dataset]) -> Dataset:
     def entry() -> Path:
         choices = (*reading.labels, *reading.ignore, *reading.nominal)
-        files = [reading.label_file, reading.test_file, reading.test_label_file]
-        files += [part.strip() for c in choices for part in (c, *c.split(",")) if _is_xml(part.strip())]
+        parts = (part.strip() for choice in choices for part in (choice, *choice.split(",")))
+        files = [reading.label_file, reading.test_file, reading.test_label_file, *filter(_is_xml, parts)]
         return cache.entry([name, content(), asdict(reading), [_content(_locate(file)) for file in files if file]])
 
     try:
@@ -139,7 +144,7 @@ def _cached(name: str, content: Callable[[], Any], reading: Reading, parse: Call
 
 
 def _is_xml(choice: str) -> bool:
-    return choice.lower().endswith(".xml") and Path(choice).expanduser().is_file()
+    return choice.lower().endswith(".xml") and os.path.isfile(os.path.expanduser(choice))
 
 
 def _content(path: Path) -> list[str]:

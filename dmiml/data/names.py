@@ -1,5 +1,6 @@
 """Finding columns by what people type: names, patterns, `first:N`, `last:N` or Mulan's XML."""
 
+import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -82,7 +83,7 @@ class Names:
         if (index := self.get(choice)) is not None:  # a real name wins, whatever it looks like
             return [index]
         if choice.lower().endswith(".xml"):
-            return [self.find(name, choice) for name in xml_labels(Path(choice).expanduser(), choice)]
+            return [self.find(name, choice) for name in xml_labels(Path(os.path.expanduser(choice)), choice)]
         if "," in choice:
             return self.choose(filter(None, map(str.strip, choice.split(","))), option)
         if end := re.fullmatch(r"(first|last) ?: ?(\d{1,12})", folded(choice)):

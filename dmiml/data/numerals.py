@@ -54,8 +54,11 @@ class Notation:
                 return None
 
     def _number(self, cell: str) -> float:
-        if is_missing(cell):
-            return np.nan
+        try:
+            return float(cell)
+        except ValueError:
+            if is_missing(cell):
+                return np.nan
         cell = cell.strip().replace("−", "-")
         if (grouped := _GROUPED.fullmatch(cell)) and (self.stated or grouped[2] or not is_doubtful(cell)):
             cell = cell.replace(grouped[1], "")

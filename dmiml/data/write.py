@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from dmiml.data.dataset import Dataset
+from dmiml.data.matrices import column
 from dmiml.data.names import check_distinct
 from dmiml.data.notices import quoted
 from dmiml.data.table import number_text
@@ -42,23 +43,17 @@ def write_dataset(dataset: Dataset, path: str | Path) -> None:
 def _rows(dataset: Dataset, text: Callable[[str], str], missing: str, sparse: bool) -> Iterator[dict[int, str]]:
     """Each row's cells by column: all of them, or if `sparse` those that are not 0."""
     categories = {index: [text(value) for value in values] for index, values in dataset.categories.items()}
-    X = dataset.X if isinstance(dataset.X, np.ndarray) else dataset.X.tocsr()
+
+    def cell(index: int, value: float) -> str:
+        if value != value:
+            return missing
+        return categories[index][int(value)] if index in categories else number_text(value)
+
+    transposed = dataset.X.T if isinstance(dataset.X, np.ndarray) else dataset.X.T.tocsc()
     for row, labels in enumerate(dataset.Y):
-        if isinstance(X, np.ndarray):
-            features = X[row]
-        else:
-            features, stored = np.zeros(X.shape[1]), slice(X.indptr[row], X.indptr[row + 1])
-            features[X.indices[stored]] = X.data[stored]
-        values = np.concatenate([features, labels])
+        values = np.concatenate([column(transposed, row), labels])
         indices = np.flatnonzero(values) if sparse else np.arange(len(values))
-        yield {
-            index: missing
-            if value != value
-            else categories[index][int(value)]
-            if index in categories
-            else number_text(value)
-            for index, value in zip(indices.tolist(), values[indices].tolist())
-        }
+        yield {index: cell(index, value) for index, value in zip(indices.tolist(), values[indices].tolist())}
 
 
 def _write_csv(dataset: Dataset, stream: IO[str]) -> None:

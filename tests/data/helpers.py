@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -6,6 +9,16 @@ from dmiml.data import load_dataset
 from dmiml.errors import DmimlError
 
 HEADER = "@relation 'toy: -C -1'\n@attribute u numeric\n@attribute soil {clay,sand}\n@attribute hot {0,1}\n@data\n"
+ARFF = (HEADER.replace(": -C -1", "") + "{0 1.5,1 sand,2 1}\n{}\n").encode()
+XML = '<labels><label name="hot"/></labels>'
+EXPECTED = ("u", "soil"), ("hot",), [[1.5, "sand"], [0, "clay"]], [[1], [0]]
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
 
 
 def dense(X):

@@ -2,11 +2,10 @@ import pytest
 
 from benchmarks import fuzz_readers
 from dmiml.data import load_dataset
-from tests.data.helpers import HEADER, assert_canonical, cells, content, refusal
+from tests.data.helpers import HEADER, XML, assert_canonical, cells, content, refusal
 
 CLEAN = HEADER + "1.5,sand,1\n?,clay,0\n"
 EXPECTED = ("u", "soil"), ("hot",), [[1.5, "sand"], [None, "clay"]], [[1], [0]]
-XML = '<labels><label name="hot"/></labels>'
 
 
 @pytest.mark.parametrize(

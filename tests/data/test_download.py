@@ -9,8 +9,7 @@ import pytest
 
 from dmiml.data import catalogue, limits, load_dataset
 from dmiml.data.download import fetch
-from tests.data.helpers import content, refusal
-from tests.data.test_storage import ARFF, EXPECTED, XML, zipped
+from tests.data.helpers import ARFF, EXPECTED, XML, content, refusal, zipped
 
 
 class Handler(SimpleHTTPRequestHandler):

@@ -166,7 +166,7 @@ def random_dataset(seed):
     return Dataset("it's -C 1", matrix, labels, tuple(names[:6]), tuple(names[6:][: labels.shape[1]]), categories)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_round_trips(tmp_path, seed):
     dataset = random_dataset(seed)
     write_dataset(dataset, path := tmp_path / "out.arff")

@@ -2,29 +2,16 @@
 
 import bz2
 import gzip
-import io
 import os
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
 import pytest
 
 from dmiml.data import from_arrays, limits, load, load_dataset
 from dmiml.errors import DmimlError
-from tests.data.helpers import HEADER, assert_canonical, content, refusal
-
-ARFF = (HEADER.replace(": -C -1", "") + "{0 1.5,1 sand,2 1}\n{}\n").encode()
-XML = '<labels><label name="hot"/></labels>'
-EXPECTED = ("u", "soil"), ("hot",), [[1.5, "sand"], [0, "clay"]], [[1], [0]]
-
-
-def zipped(members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
+from tests.data.helpers import ARFF, EXPECTED, HEADER, XML, assert_canonical, content, refusal, zipped
 
 
 @pytest.mark.parametrize(

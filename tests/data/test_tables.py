@@ -1,6 +1,8 @@
 """Delimited text, workbooks, Parquet, MATLAB and LIBSVM."""
 
+import re
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -10,7 +12,7 @@ from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file
 
 from dmiml.data import load_dataset
-from tests.data.helpers import assert_canonical, cells, content, dense, refusal
+from tests.data.helpers import assert_canonical, cells, content, dense, refusal, zipped
 
 CLEAN = "größe,mass,soil,hot,wet\n0.5,2718.25,clay,1,0\n-1.25,,löss,0,1\n3,12,clay,1,1\n"
 ROWS = [[0.5, 2718.25, "clay"], [-1.25, None, "löss"], [3, 12, "clay"]]
@@ -88,7 +90,7 @@ def test_the_remedies_work(save):
 
 
 def test_a_stray_cell_is_found_far_down(save):
-    assert "line 150002:" in refusal(save("toy.csv", "u,hot\n" + "1,0\n" * 150_000 + "x,1\n"), labels="hot")
+    assert "line 33002:" in refusal(save("toy.csv", "u,hot\n" + "1,0\n" * 33_000 + "x,1\n"), labels="hot")
 
 
 def test_text_that_may_be_a_slip_gets_a_notice(save, caplog):
@@ -124,6 +126,15 @@ def test_workbooks(tmp_path):
     )
     workbook(path, Data=[["u", "hot"], [1, 1], ["=A2", 0]])
     assert "cell A3: the formula has no saved result" in refusal(path, labels="hot")
+
+
+def test_formulas_give_their_saved_results(tmp_path, save):
+    path = workbook(tmp_path / "toy.xlsx", Data=[["u", "hot"], [1, 1], ["=A2*7", 0], [2, 0], ['=""', 1]])
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    sheet = re.sub(rb"7</f><v ?(/>|></v>)", b"7</f><v>7</v>", members["xl/worksheets/sheet1.xml"])
+    members["xl/worksheets/sheet1.xml"] = sheet.replace(b'r="A5"', b'r="A5" t="str"')
+    assert cells(load_dataset(save("toy.xlsx", zipped(members)), labels="hot")) == [[1], [7], [2], [None]]
 
 
 def test_parquet(tmp_path):

@@ -47,7 +47,7 @@ def _delimiter(file: File, reading: Reading) -> str:
             rows = (cells for line, cells in _rows(file, delimiter) if cells and line >= (reading.header_row or 0))
             for cells in islice(rows, SAMPLE_ROWS):
                 widths[len(cells)] += 1
-        # In a tie, commas may be decimal ones; they win only where the rival makes just a few cells.
+        # Decimal commas split rows evenly too, so in a tie the cells that commas make count half.
         return max(
             ((count, width // 2 if delimiter == "," else width) for width, count in widths.items() if width > 1),
             default=(0, 0),

@@ -18,7 +18,7 @@ from dmiml.files import plain_text
 Row = tuple[int, list[str]]  # a line number and its cells
 
 SAMPLE_ROWS = 200
-_CELLS_AT_ONCE = 2**18
+_CELLS_AT_ONCE = 2**16
 
 
 def grid_table(
@@ -75,7 +75,7 @@ def _text(cell: str) -> str:
 
 
 def _notation(origin: str, sample: list[Row], stated: str | None, usual: str | None) -> Notation:
-    if mark := stated or proven_mark(cell for _, cells in sample for cell in cells) or usual:
+    if mark := stated or proven_mark(islice((cell for _, cells in sample for cell in cells), _CELLS_AT_ONCE)) or usual:
         return Notation(mark, stated=bool(stated))
     for line, cells in sample:
         for cell in filter(is_doubtful, cells):
@@ -111,16 +111,17 @@ def _numbers(
 ) -> tuple[np.ndarray, array, set[int]]:
     """The numeric columns' values, the rows' lines, and which columns are not numeric."""
     values, lines, text = array("d"), array("q"), set[int]()
-    while chunk := list(islice(rows, max(16, _CELLS_AT_ONCE // len(named)))):
+    while chunk := list(islice(rows, max(1, _CELLS_AT_ONCE // len(named)))):
         lines.extend(line for line, _ in chunk)
         check_size(origin, (len(lines), len(named)))
-        columns = list(zip(*(cells for _, cells in chunk)))
+        while True:  # a second time only if this chunk shows more columns to be text
+            numeric = [index for index in range(len(named)) if index not in text]
+            positions = [named[index] for index in numeric]
+            if (parsed := notation.numbers([cells[at] for _, cells in chunk for at in positions])) is not None:
+                break
+            text.update(i for i in numeric if notation.numbers([cells[named[i]] for _, cells in chunk]) is None)
         block = np.zeros((len(chunk), len(named)))
-        for index, position in enumerate(named):
-            if index in text or (parsed := notation.numbers(columns[position])) is None:
-                text.add(index)
-            else:
-                block[:, index] = parsed
+        block[:, numeric] = parsed.reshape(len(chunk), len(numeric))
         values.frombytes(block.tobytes())
     return np.asarray(values).reshape(-1, len(named)), lines, text
 

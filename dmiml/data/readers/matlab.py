@@ -52,11 +52,8 @@ def read(file: File, reading: Reading) -> Table:
 
 def _layout(file: File, held: list[str]) -> list[str]:
     for layout in _LAYOUTS:
-        if (names := [name for name in layout if name in held]) in (
-            list(layout),
-            list(layout[:2]),
-            list(layout[2:]),
-        ) and names:
+        names = [name for name in layout if name in held]
+        if names and tuple(names) in (layout, layout[:2], layout[2:]):  # train and test may be separate files
             return names
     expected = "; or ".join(", ".join(layout) for layout in _LAYOUTS)
     raise DmimlError(f"{file.origin} holds {listed(held) or 'nothing'}. Name its matrices {expected}.")
