@@ -68,8 +68,8 @@ def _published(name: str, run: Run) -> Iterator[dict[str, str]]:
 def _sizes(run: Run) -> Iterator[Comparison]:
     for row in _published("datasets", run):
         for size in ("rows", "features", "labels"):
-            both = (Number(int(facts[size]), form="d") for facts in (row, run.record["datasets"][row["dataset"]]))
-            yield Comparison(row["table"], row["dataset"], "Sizes", size, next(both), next(both), 0)
+            ours = Number(run.record["datasets"][row["dataset"]][size], form=".0f")
+            yield Comparison(row["table"], row["dataset"], "Sizes", size, Number(int(row[size]), form=".0f"), ours, 0)
 
 
 def _scores(run: Run) -> Iterator[Comparison]:
@@ -90,15 +90,20 @@ def _scores(run: Run) -> Iterator[Comparison]:
 
 
 def _entropies(run: Run, datasets: Mapping[str, Dataset], settings: Settings) -> Iterator[Comparison]:
-    @cache
-    def left(dataset: str, method: str) -> np.ndarray:
-        """The paper protocol has one ranking, of all rows."""
-        return remaining_entropy(datasets[dataset], run.outcomes[dataset, method].rankings[0], settings)
+    rows = sorted(_published("entropy", run), key=lambda row: row["table"])
+    counts = {int(row["n_features"]) for row in rows}
 
-    for row in _published("entropy", run):
+    @cache
+    def left(dataset: str, method: str) -> dict[int, np.ndarray]:
+        """The paper protocol has one ranking, of all rows."""
+        return remaining_entropy(
+            datasets[dataset], run.outcomes[dataset, method].rankings[0].tolist(), counts, settings
+        )
+
+    for row in rows:
         dataset, method = row["dataset"], COLUMNS[row["column"]]
         count, label = int(row["n_features"]), int(row["label_number"])
-        if count < len(left(dataset, method)):
+        if count in left(dataset, method):
             exact_until, later = AFTER_TIES.get(row["table"], (count, None))
             printed = PRINTED[method]
             yield Comparison(
@@ -107,8 +112,8 @@ def _entropies(run: Run, datasets: Mapping[str, Dataset], settings: Settings) ->
                 row["column"],
                 label,
                 published=Number(float(row["entropy"])),
-                ours=Number(left(dataset, method)[count, label - 1].item()),
+                ours=Number(left(dataset, method)[count][label - 1].item()),
                 tolerance=0 if count <= exact_until else later,
-                printed=Number(left(dataset, printed)[count, label - 1].item()) if printed in run.methods else None,
+                printed=Number(left(dataset, printed)[count][label - 1].item()) if printed in run.methods else None,
                 n_features=count,
             )

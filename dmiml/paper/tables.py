@@ -40,7 +40,7 @@ def comparison_tables(run: Run, cells: Cells) -> Iterator[Table]:
 
 def agreement_table(cells: Cells) -> Table:
     def part(cell: Comparison) -> tuple[str, ...]:
-        if cell in cells.sizes:
+        if cell.table == "1":
             return "1", "Sizes", ""
         if cell.n_features is None:
             return "2, 3", METRICS[str(cell.quantity)].title, cell.column
@@ -49,7 +49,7 @@ def agreement_table(cells: Cells) -> Table:
     rows: list[list[Cell]] = []
     scores = sorted(cells.scores, key=lambda cell: list(METRICS).index(str(cell.quantity)))
     for keys, group in grouped([*cells.sizes, *scores, *cells.entropies], part).items():
-        largest = Number(max(abs(cell.difference) for cell in group), form=group[0].ours.form.replace("d", ".0f"))
+        largest = Number(max(abs(cell.difference) for cell in group), form=group[0].ours.form)
         checked, outside = sum(c.tolerance is not None for c in group), sum(c.outside for c in group)
         rows.append([*keys, len(group), sum(c.difference == 0 for c in group), largest, checked, outside])
     header = ["Table", "Quantity", "Column", "Cells", "Equal", "Largest difference", "Checked", "Outside tolerance"]
@@ -57,9 +57,6 @@ def agreement_table(cells: Cells) -> Table:
 
 
 def side_by_side(name: str, caption: str, cells: Sequence[Comparison]) -> Table:
-    def digits(cell: Comparison) -> str:
-        return cell.ours.form.replace("d", ".0f")
-
     columns: dict[str, Callable[[Comparison], Cell]] = {
         "Table": lambda c: c.table,
         "Data set": lambda c: c.dataset,
@@ -67,7 +64,7 @@ def side_by_side(name: str, caption: str, cells: Sequence[Comparison]) -> Table:
         "Cell": lambda c: c.quantity if c.n_features is None else f"l{c.quantity} at {c.n_features}",
         "Published": lambda c: c.published,
         "Ours": lambda c: c.ours,
-        "Difference": lambda c: Number(c.difference, form="+" * bool(c.difference) + digits(c), bold=c.outside),
+        "Difference": lambda c: Number(c.difference, form="+" * bool(c.difference) + c.ours.form, bold=c.outside),
         "Tolerance": lambda c: Number(c.tolerance, form="g"),
     }
     notes = ["A difference outside its tolerance is marked. Without a tolerance, a cell is shown and not checked."]

@@ -16,12 +16,14 @@ from matplotlib.figure import Figure
 from dmiml.report.table import printable
 
 WIDTH = 7.0  # inches: the text of a two-column journal
-LETTER = 0.07  # the width of a rather wide letter at the size of the text
-_NOTE_LINE = 0.115
+LETTER = 0.066  # inches: a little more than the mean width of a letter
+_NOTE_LINE = 0.125
 
 _LOOK: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 9,
+    # STIX comes with matplotlib, and embeds in half the time of its default font.
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 9,
+    "axes.titlesize": 10,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -34,7 +36,6 @@ _LOOK: dict[Any, Any] = {
     "savefig.dpi": 200,
     "text.parse_math": False,  # a name such as $x$ is text
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "svg.fonttype": "none",
     "svg.hashsalt": "dmiml",  # or identifiers are random, and equal figures are different files
 }
 _NO_DATE: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
@@ -53,9 +54,17 @@ def render(figure: Figure, file_format: str) -> bytes:
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph")
         figure.savefig(file, format=file_format, metadata=_NO_DATE[file_format])
-    if file_format != "svg" and any("Glyph" in str(warning.message) for warning in caught):
-        logging.getLogger("dmiml").warning("The figure's font lacks some letters of a name. SVG keeps them.")
+        if file_format == "svg" and _lacks_letters(caught):
+            file = io.BytesIO()
+            with matplotlib.rc_context({"svg.fonttype": "none"}):  # text, which the viewer draws in its own fonts
+                figure.savefig(file, format="svg", metadata=_NO_DATE["svg"])
+        elif _lacks_letters(caught):
+            logging.getLogger("dmiml").warning("A figure's font lacks some letters of a name. SVG keeps them.")
     return file.getvalue()
+
+
+def _lacks_letters(caught: Sequence[warnings.WarningMessage]) -> bool:
+    return any("Glyph" in str(warning.message) for warning in caught)
 
 
 def shortened(name: str, most: int) -> str:
@@ -66,8 +75,8 @@ def shortened(name: str, most: int) -> str:
 
 def size_with_notes(figure: Figure, width: float, height: float, notes: Sequence[str]) -> float:
     """Write notes at the foot of a figure, and leave `height` inches above them. Returns the inches that they take."""
-    lines = textwrap.wrap(printable(" ".join(notes)), int((width - 0.2) / 0.05))
-    taken = _NOTE_LINE * len(lines) + 0.08
+    lines = textwrap.wrap(printable(" ".join(notes)), int((width - 0.2) / 0.046))
+    taken = _NOTE_LINE * len(lines) + 0.12
     figure.set_size_inches(width, height + taken)
-    figure.text(0.1, 0.06, "\n".join(lines), size=6.5, color="#444444", va="bottom", transform=figure.dpi_scale_trans)
+    figure.text(0.1, 0.06, "\n".join(lines), size=7.5, color="#444444", va="bottom", transform=figure.dpi_scale_trans)
     return taken

@@ -23,7 +23,7 @@ def verdict(run: Run, metric: str) -> str:
         return str(error)
     return (
         f"Friedman test: chi-square = {test.statistic:.2f}, p = {test.p:.2g}"
-        f"{'' if test.p < ALPHA else ', so the ranks show no difference between the methods'}."
+        f"{'' if test.p < ALPHA else ', so the ranks do not differ significantly'}."
         f" Nemenyi's critical difference at {ALPHA} is {statistics.critical_difference(run, metric):.2f}."
     )
 

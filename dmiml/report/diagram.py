@@ -43,9 +43,12 @@ def critical_difference_diagram(run: Run, metric: str) -> Figure:
     )
     for label in parts["labels"]:
         label.set_color("black")  # the paler colours are hard to read as text
-    lines = 0.5 - min(label.get_position()[1] for label in parts["labels"])
-    side = LETTER * max(len(label.get_text()) for label in parts["labels"]) + 0.1
-    width = max(WIDTH, 2 * side + 3)
+    lines = 0.8 - min(label.get_position()[1] for label in parts["labels"])
+    left, right = (
+        LETTER * max(len(label.get_text()) for label in parts["labels"] if label.get_ha() == anchor) + 0.1
+        for anchor in ("right", "left")
+    )
+    width = max(WIDTH, left + right + 3)
     summary = f"{METRICS[metric].title} {describe_summary(run.settings['summary'])}"
     notes = [
         f"{summary}: mean ranks over {len(statistics.ranks(run, metric))} data sets, with 1 the best.",
@@ -55,7 +58,7 @@ def critical_difference_diagram(run: Run, metric: str) -> Figure:
     ]
     foot = size_with_notes(figure, width, lines * _LINE + _HEAD, notes)
     height = figure.get_figheight()
-    axes.set_position((side / width, foot / height, 1 - 2 * side / width, lines * _LINE / height))
+    axes.set_position((left / width, foot / height, 1 - (left + right) / width, lines * _LINE / height))
     axes.set(xlim=(1, k), ylim=(-lines, 0), xticks=[1, *range(5, k + 1, 5)] if k > 15 else range(1, k + 1))
     axes.set_xticks(range(1, k + 1), minor=True)
     axes.spines["top"].set_visible(True)

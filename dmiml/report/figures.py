@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -21,14 +22,14 @@ from dmiml.report.styles import Style, styles_for
 from dmiml.report.summaries import describe_study, has_spread
 
 # In inches. Fixed margins save the extra drawing that an automatic layout takes.
-_LEFT, _RIGHT, _ABOVE, _BELOW, _LEGEND_LINE, _LEGEND_KEY = 0.68, 0.12, 0.26, 0.42, 0.17, 0.68
+_LEFT, _RIGHT, _ABOVE, _BELOW, _LEGEND_LINE, _LEGEND_KEY = 0.62, 0.12, 0.26, 0.42, 0.19, 0.74
 _MARKERS_PER_LINE = 6
 
 
 def score_figure(run: Run, metric: str, names: Mapping[str, str] | None = None) -> Figure:
     """`names` replaces the methods' labels in the legend."""
     notes = [f"Mean of {describe_study(run)}."]
-    notes += ["Bands are ± one standard deviation of the repeats' means."] * has_spread(run)
+    notes += ["The spread shown is ± one standard deviation of the repeats' means."] * has_spread(run)
     missing = [f"{m} on {d}" for (d, m), outcome in run.outcomes.items() if outcome.not_applicable]
     notes += [f"n/a: {', '.join(missing)}."] * bool(missing)
     notes += [PAPER_WARNING] * (run.settings["protocol"] == "paper")
@@ -48,7 +49,7 @@ def _curves_figure(panels: Sequence[Panel], quantity: str, legend: Mapping[str, 
     rows, width = math.ceil(len(panels) / columns), WIDTH if columns > 1 else 5.2
     cell_width, cell_height = (width - _RIGHT) / columns, {1: 3.4, 2: 2.5, 3: 1.95}[columns]
     labels = [shortened(name, 56) for name in legend.values()]
-    legend_lines = math.ceil(len(labels) / max(int(width / (max(map(len, labels)) * LETTER + _LEGEND_KEY)), 1))
+    legend_lines = next((n for n in range(1, len(labels)) if _legend_width(labels, n) < width), len(labels))
     legend_height = legend_lines * _LEGEND_LINE + 0.12
     figure = Figure()
     foot = size_with_notes(figure, width, rows * cell_height + legend_height, notes)
@@ -75,6 +76,12 @@ def _curves_figure(panels: Sequence[Panel], quantity: str, legend: Mapping[str, 
     return figure
 
 
+def _legend_width(labels: Sequence[str], lines: int) -> float:
+    """Matplotlib fills the columns as `array_split` does."""
+    columns = np.array_split([len(label) for label in labels], math.ceil(len(labels) / lines))
+    return sum(column.max() * LETTER + _LEGEND_KEY for column in columns)
+
+
 def _draw(axes: Axes, panel: Panel, styles: Mapping[str, Style]) -> None:
     crowded = len(panel.lines) > 10
     for place, (method, counts, mean, std) in enumerate(panel.lines):
@@ -92,7 +99,7 @@ def _draw(axes: Axes, panel: Panel, styles: Mapping[str, Style]) -> None:
     if panel.baseline is not None:
         axes.axhline(panel.baseline, **_line(styles[BASELINE]))
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
     axes.set_axisbelow(True)
 

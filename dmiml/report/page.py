@@ -21,6 +21,9 @@ from dmiml.report.formats import to_html
 from dmiml.report.styles import styles_for
 from dmiml.report.table import Table
 
+_COMMAND_WIDTH = 100
+_FOLDED = {"t-tests": "Within each data set", "pairs": "Every pair of methods"}  # large tables, and their headings
+
 
 class MetricPart(NamedTuple):
     metric: str
@@ -71,26 +74,28 @@ def page(run: Run, sources: Sequence[Run], parts: Sequence[MetricPart], general:
 
 def evaluate_command(run: Run) -> str:
     """The command that repeats a run, for a POSIX shell."""
-    words = ["dmiml", "evaluate"]
+    lines = ["dmiml evaluate"]
     for name, value in run.settings.items():
         option = "-k" if name == "k" else f"--{name.replace('_', '-')}"
         for item in value if isinstance(value, list) else [value]:
-            words += [option] if item is True else [option, str(item)]
-    return shlex.join(words)
+            words = shlex.join([option] if item is True else [option, str(item)])
+            if len(lines[-1]) + len(words) > _COMMAND_WIDTH:
+                lines.append(" ")
+            lines[-1] += f" {words}"
+    return " \\\n".join(lines)
 
 
 def _statistics(part: MetricPart) -> str:
     if not part.tests:
         return "<p>There is one method, and so nothing to compare.</p>"
-    source = base64.b64encode(part.diagram or b"").decode()
-    image = f'<img alt="Critical-difference diagram of the table below" src="data:image/svg+xml;base64,{source}">'
-    return f"<div class=scroll>{image}</div>" * bool(source) + "".join(
-        _folded(title, to_html(table), False) if title else to_html(table)
-        for table, title in ((t, _FOLDED.get(t.name.removesuffix(f"-{part.metric}"))) for t in part.tests)
-    )
-
-
-_FOLDED = {"t-tests": "Within each data set", "pairs": "Every pair of methods"}
+    blocks = []
+    if part.diagram:
+        source = f"data:image/svg+xml;base64,{base64.b64encode(part.diagram).decode()}"
+        blocks.append(f'<div class=scroll><img alt="Critical-difference diagram" src="{source}"></div>')
+    for table in part.tests:
+        heading = _FOLDED.get(table.name.removesuffix(f"-{part.metric}"))
+        blocks.append(_folded(heading, to_html(table), False) if heading else to_html(table))
+    return "".join(blocks)
 
 
 def _folded(title: str, content: str, is_open: bool) -> str:

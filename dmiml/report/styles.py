@@ -30,7 +30,7 @@ def _built_in() -> Iterator[tuple[str, Style]]:
     uses: Counter[int] = Counter()
     for name in METHODS:
         colour = families.index(name.removesuffix("-repro")) % len(COLOURS)
-        dashes, marker = (colour + uses[colour]) % len(DASHES), (colour + 2 * uses[colour]) % len(MARKERS)
+        dashes, marker = (colour + uses[colour]) % len(DASHES), (colour - uses[colour]) % len(MARKERS)
         uses[colour] += 1
         yield name, Style(COLOURS[colour], DASHES[dashes], MARKERS[marker])
 
