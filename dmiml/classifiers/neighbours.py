@@ -13,6 +13,7 @@ from dmiml.parallel import spread
 
 NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing
 
+_TOGETHER = 4  # queries that use a column while it is in the fastest cache
 _NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
 
 
@@ -39,7 +40,9 @@ def nearest(
 
     def work(start: int, stop: int) -> None:
         points = np.ascontiguousarray(table[:, queries[start:stop]].T)
-        scratch = np.empty(columns.shape[1], dtype), np.empty(k, dtype), np.empty(k, np.int32)
+        scratch = (
+            np.empty((_TOGETHER, size), kind) for size, kind in ((len(columns.T), dtype), (k, dtype), (k, np.int32))
+        )
         _walk(columns, n, kinds, missing, far, points, own[start:stop], counts, *scratch, out, start)
 
     spread(work, len(queries), len(queries) * columns.nbytes / 16, reporting=True)
@@ -82,7 +85,7 @@ def _term(x: float, y: float, exact_only: bool) -> float:
 
 
 @inner
-def _add_column(distances: np.ndarray, column: np.ndarray, value: float, kind: int, missing: float) -> None:
+def add_column(distances: np.ndarray, column: np.ndarray, value: float, kind: int, missing: float) -> None:
     # Three loops, so that the common ones compile to the fewest vector instructions.
     if kind == _NOMINAL or value == missing:
         for j in range(len(distances)):
@@ -132,28 +135,37 @@ def _walk(
     out: np.ndarray,
     offset: int,
 ) -> None:
-    for query in range(len(points)):
-        for j in range(len(distances)):
-            distances[j] = 0 if j < n else far
-        if own[query] >= 0:
-            distances[own[query]] = far
+    for first in range(0, len(points), _TOGETHER):
+        group = min(_TOGETHER, len(points) - first)
+        for g in range(group):
+            distances[g, :n] = 0
+            distances[g, n:] = far
+            if own[first + g] >= 0:
+                distances[g, own[first + g]] = far
         added = 0
         for step in range(len(counts)):
             for c in range(added, counts[step]):
-                _add_column(distances, columns[c], points[query, c], kinds[c], missing)
+                for g in range(group):
+                    add_column(distances[g], columns[c], points[first + g, c], kinds[c], missing)
             added = counts[step]
-            if step == 0:
-                _select(distances, far, best, found)
-            else:
-                # Distances only grow. So the last neighbours bound the next, and stay if none of theirs grew.
-                bound, grew = best[0], False
-                for at in range(len(best)):
-                    now = distances[uint64(found[at])]
-                    bound, grew = max(bound, now), grew | (now != best[at])
-                if grew:
-                    _select(distances, just_above(bound), best, found)
-            for at in range(len(best)):
-                out[step, offset + query, at] = found[at]
+            for g in range(group):
+                if step == 0:
+                    _select(distances[g], far, best[g], found[g])
+                else:
+                    reselect(distances[g], best[g], found[g])
+                for at in range(found.shape[1]):
+                    out[step, offset + first + g, at] = found[g, at]
+
+
+@inner
+def reselect(distances: np.ndarray, best: np.ndarray, found: np.ndarray) -> None:
+    """Distances only grow. So the last neighbours bound the next, and stay if none of theirs grew."""
+    bound, grew = best[0], False
+    for at in range(len(best)):
+        now = distances[uint64(found[at])]
+        bound, grew = max(bound, now), grew | (now != best[at])
+    if grew:
+        _select(distances, just_above(bound), best, found)
 
 
 @inner

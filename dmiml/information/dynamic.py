@@ -69,7 +69,7 @@ class Unrecognized:
         cells = self._cells._replace(whole=self._cells.whole[self._cells.whole[:, 1] > self.tau])
 
         def work(start: int, stop: int) -> None:
-            sums = np.zeros((2, len(packed.first) - 1))
+            sums = np.zeros((2, 1))
             _score(
                 features, candidates[start:stop], cells, packed, table, self._new_split(), Scratch.of(packed), sums, out
             )
@@ -184,7 +184,7 @@ def _score(
     """T(f;u;v) is I(u;v) − I(u;v|f). So with V(rows) = n·(Σ H(l) − Σ I(u;v)) over the pairs that are packed,
     n times the score is V of the remaining rows less V of each part into which f splits them.
     """
-    totals, of_all = sums[0], np.nan
+    of_all = np.nan
     for f in candidates:
         off_base = features.start[features.first[f + 1]] - features.start[features.first[f]]
         if off_base == 0:
@@ -205,15 +205,8 @@ def _score(
             subtract(packed, scratch.rest, scratch.part)
         n, before = scratch.rest[-1, -1], of_all
         if any_gone or before != before:
-            before = measure(packed, scratch.rest, scratch, sums) - _drain(totals)
+            sums[0, 0] = 0
+            before = measure(packed, scratch.rest, scratch, sums) - sums[0, 0]
             of_all = of_all if any_gone else before
-        out[f] = (before - (measure_parts(packed, masks, scratch, sums) - _drain(totals))) / n
-
-
-@inner
-def _drain(values: np.ndarray) -> float:
-    total = 0.0
-    for at in range(len(values)):
-        total += values[at]
-        values[at] = 0.0
-    return total
+        sums[0, 0] = 0
+        out[f] = (before - (measure_parts(packed, masks, scratch, sums) - sums[0, 0])) / n

@@ -36,22 +36,18 @@ class Scratch(NamedTuple):
     part: np.ndarray
     rest: np.ndarray
     words: np.ndarray
-    places: np.ndarray
-    ends: np.ndarray
-    others: np.ndarray
+    lists: np.ndarray
     sums: np.ndarray
 
     @classmethod
     def of(cls, packed: Packed) -> Scratch:
-        (words, levels), columns = packed.bits.shape, len(packed.first)
+        longest = max(len(packed.first), packed.shape[1])
         return cls(
             np.empty(packed.shape, np.uint32),
             np.empty(packed.shape, np.uint32),
-            np.empty(words + 4, np.uint64),
-            np.zeros(words + 4, np.uint32),
-            np.zeros((columns, 5), np.uint32),
-            np.empty((levels + 1, 3), np.uint32),
-            np.empty((columns, 2)),
+            np.zeros((2, len(packed.bits) + 1), np.uint64),
+            np.zeros((8, longest), np.uint32),
+            np.empty((2, len(packed.first))),
         )
 
 
@@ -69,7 +65,7 @@ def phi(n: int) -> np.ndarray:
 @inner
 def tally(packed: Packed, mask: np.ndarray, table: np.ndarray, scratch: Scratch) -> None:
     """Count the rows of `mask`. A table row whose total is 0 is left unwritten, and nothing reads it."""
-    bits, words, places = packed.bits, scratch.words, scratch.places
+    bits, words, places = packed.bits, scratch.words[0], scratch.words[1]
     for i in range(len(packed.labels)):
         label, counts = packed.labels[i], table[i]
         used = total = 0
@@ -116,37 +112,36 @@ def measure(packed: Packed, table: np.ndarray, scratch: Scratch, out: np.ndarray
     """For the n rows counted in `table`, add to `out` and return n·Σ H(label).
 
     The last row of `out` gets n·H(column). If it has a row per label, each gets n·I(column; label); else the
-    first gets their sum.
+    first gets their sum. Likewise, if it has one column, that gets the sum over columns.
     """
-    phi, first, ends, others, sums = packed.phi, packed.first, scratch.ends, scratch.others, scratch.sums
+    phi, first, lists, sums, entropies = packed.phi, packed.first, scratch.lists, scratch.sums[0], scratch.sums[1]
     q, last = len(table) - 1, table.shape[1] - 1
     sizes = table[q]
     n = uint64(sizes[last])
     if n == 0:
         return 0.0
 
-    # List the columns that vary here. A column's last level shares a loop with its base; others come before.
-    n_ends = n_others = uint64(0)
+    # List the columns that vary here. A column's last level shares a loop with its base; any others come before.
+    column, level, size, base_size, taken = lists[0], lists[1], lists[2], lists[3], lists[4]
+    other_level, other_size, other_owner = lists[5], lists[6], lists[7]
+    n_columns = n_others = uint64(0)
     one = uint64(1)
     for c in range(len(first) - 1):
         left, entropy, held = n, phi[n], n_others
-        for t in range(first[c], first[c + 1]):
-            size = sizes[uint64(t)]
-            others[held, 0], others[held, 1], others[held, 2] = t, size, n_ends
-            held += uint64(size > 0)
-            left -= size
-            entropy -= phi[size]
+        for t in range(uint64(first[c]), uint64(first[c + 1])):
+            other_level[held], other_size[held], other_owner[held] = t, sizes[t], n_columns
+            held += uint64(sizes[t] > 0)
+            left -= sizes[t]
+            entropy -= phi[sizes[t]]
         if held > n_others:
-            n_others = held - one
-            entropy -= phi[left]
-            ends[n_ends, 0], ends[n_ends, 1] = others[n_others, 0], others[n_others, 1]
-            ends[n_ends, 2], ends[n_ends, 3] = left, c
-            sums[n_ends, 0], sums[n_ends, 1] = 0.0, entropy
-            out[len(out) - 1, c] += entropy
-            n_ends += one
+            n_others, e = held - one, n_columns
+            column[e], level[e], size[e], base_size[e] = c, other_level[n_others], other_size[n_others], left
+            entropies[e] = entropy - phi[left]
+            out[len(out) - 1, min(c, out.shape[1] - 1)] += entropies[e]
+            n_columns += one
 
-    label_entropy = 0.0
-    ends_in = others_in = uint64(0)
+    label_entropy, labels_done = 0.0, 0
+    columns_in = others_in = uint64(0)
     for i in range(q):
         counts = table[i]
         ones = uint64(counts[last])
@@ -154,31 +149,43 @@ def measure(packed: Packed, table: np.ndarray, scratch: Scratch, out: np.ndarray
             continue
         margin = phi[ones] + phi[n - ones]
         label_entropy += phi[n] - margin
-        while ends_in < n_ends and ends[ends_in, 3] < packed.reach[i]:
-            ends_in += one
-        while others_in < n_others and others[others_in, 2] < ends_in:
+        # Each label owes each column in its reach that column's entropy. It is paid once, for all labels.
+        while columns_in < n_columns and column[columns_in] < packed.reach[i]:
+            sums[columns_in] = -labels_done * entropies[columns_in]
+            columns_in += one
+        while others_in < n_others and other_owner[others_in] < columns_in:
             others_in += one
-        for at in range(others_in):
-            k, e = counts[others[at, 0]], others[at, 2]
-            ends[e, 4] += k
-            sums[e, 0] += phi[k] + phi[others[at, 1] - k]
-        for e in range(ends_in):
-            k = counts[ends[e, 0]]
-            in_base = ones - k - ends[e, 4]
-            ends[e, 4] = 0
-            cells = (phi[k] + phi[ends[e, 1] - k]) + (phi[in_base] + phi[ends[e, 2] - in_base])
-            sums[e, 0] += cells + (sums[e, 1] - margin)
+        if others_in:
+            for at in range(others_in):
+                k, e = counts[other_level[at]], other_owner[at]
+                taken[e] += k
+                sums[e] += phi[k] + phi[other_size[at] - k]
+            for e in range(columns_in):
+                k = counts[level[e]]
+                sums[e] += _four_cells(phi, k, size[e], ones - k - taken[e], base_size[e]) - margin
+                taken[e] = 0
+        else:  # binary columns
+            for e in range(columns_in):
+                k = counts[level[e]]
+                sums[e] += _four_cells(phi, k, size[e], ones - k, n - size[e]) - margin
+        labels_done += 1
         if len(out) > 2:
-            _flush(ends, sums, ends_in, out[i])
-    _flush(ends, sums, ends_in, out[0])
+            _pay(column, sums, entropies, columns_in, labels_done, out[i])
+            labels_done = 0
+    _pay(column, sums, entropies, columns_in, labels_done, out[0])
     return label_entropy
 
 
 @inner
-def _flush(ends: np.ndarray, sums: np.ndarray, count: int, out: np.ndarray) -> None:
+def _four_cells(phi: np.ndarray, k: int, size: int, in_base: int, base_size: int) -> float:
+    return (phi[k] + phi[size - k]) + (phi[in_base] + phi[base_size - in_base])
+
+
+@inner
+def _pay(column: np.ndarray, sums: np.ndarray, entropies: np.ndarray, count: int, labels: int, out: np.ndarray) -> None:
     for e in range(count):
-        out[ends[e, 3]] += sums[e, 0]
-        sums[e, 0] = 0.0
+        out[min(column[e], len(out) - 1)] += sums[e] + labels * entropies[e]
+        sums[e] = 0.0
 
 
 @inner
