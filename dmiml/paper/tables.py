@@ -61,7 +61,7 @@ def side_by_side(name: str, caption: str, cells: Sequence[Comparison]) -> Table:
         "Table": lambda c: c.table,
         "Data set": lambda c: c.dataset,
         "Column": lambda c: c.column,
-        "Cell": lambda c: c.quantity if c.n_features is None else f"l{c.quantity} at {c.n_features}",
+        "Cell": lambda c: c.quantity if c.n_features is None else f"L{c.quantity} at {c.n_features}",
         "Published": lambda c: c.published,
         "Ours": lambda c: c.ours,
         "Difference": lambda c: Number(c.difference, form="+" * bool(c.difference) + c.ours.form, bold=c.outside),
@@ -71,7 +71,7 @@ def side_by_side(name: str, caption: str, cells: Sequence[Comparison]) -> Table:
     if any(cell.printed for cell in cells):
         columns["Printed formula"] = lambda c: c.printed or ""
     if any(cell.n_features is not None for cell in cells):
-        notes.append("l5 at 10 is the remaining entropy of the 5th label after 10 features.")
+        notes.append("L5 at 10 is the remaining entropy of the 5th label after 10 features.")
     rows = [[column(cell) for column in columns.values()] for cell in cells]
     return Table(name, caption, list(columns), rows, [*notes, *_rules(cells)], keys=4)
 
@@ -86,8 +86,8 @@ def grouped(cells: Iterable[Comparison], key: Callable[[Comparison], Any]) -> Ma
 def _entropy_table(number: str, cells: list[Comparison], labels: Sequence[str]) -> Table:
     columns, cells = list(grouped(cells, lambda cell: cell.column)), sorted(cells, key=lambda cell: cell.quantity)
     by_count = grouped(cells, lambda cell: cell.n_features)
-    header = [f"l{c.quantity}" + f" {c.column}" * (len(columns) > 1) for c in by_count[0]]
-    names = ", ".join(f"l{label} {labels[label - 1]}" for label in grouped(cells, lambda cell: cell.quantity))
+    header = [f"L{c.quantity}" + f" {c.column}" * (len(columns) > 1) for c in by_count[0]]
+    names = ", ".join(f"L{label} {labels[label - 1]}" for label in grouped(cells, lambda cell: cell.quantity))
     return Table(
         f"table-{number.replace('.', '').lower()}",
         f"Remaining entropy H(l | S) in bits on {cells[0].dataset}, with S chosen by {' and '.join(columns)}.",

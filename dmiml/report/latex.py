@@ -11,7 +11,7 @@ from itertools import product
 from dmiml.report.table import Cell, Number, Table, is_bold, printable
 
 # What a page holds. A larger table goes on in further floats.
-MOST_ROWS, MOST_CHARACTERS = 40, 120
+MOST_ROWS, MOST_CHARACTERS = 40, 135
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}

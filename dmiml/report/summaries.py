@@ -19,9 +19,9 @@ def caveats(run: Run) -> list[str]:
     """What a reader must know before trusting any figure of this run."""
     if run.settings["protocol"] == "paper":
         return [PAPER_WARNING]
-    return ["The best point is picked on test rows, so these values are optimistic."] * (
-        run.settings["summary"] == "best"
-    )
+    if run.settings["summary"] == "best":
+        return ["The best point is picked on test rows, so these values are optimistic."]
+    return []
 
 
 def describe_study(run: Run) -> str:
@@ -76,7 +76,8 @@ def scores_table(run: Run, metric: str) -> Table:
 
 
 def counts_table(run: Run, metric: str) -> Table:
-    caption = f"{METRICS[metric].title}: the number of features {describe_summary(run.settings['summary'])}."
+    caption = f"{METRICS[metric].title}: the number of features behind each score."
+    caption += " It is the mean over the folds." * (run.settings["summary"] == "chosen")
     return _by_method(run, f"counts-{metric}", caption, lambda d, m: run.fold_values(d, m, metric)[0])
 
 
