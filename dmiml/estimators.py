@@ -158,7 +158,8 @@ class MLkNN(MultiOutputMixin, ClassifierMixin, _MultiLabel):
         self._data = replace(data, X=data.X.copy())
         self._label_type = None if classes is not None else getattr(y, "dtype", np.dtype(int))
         self.classes_ = np.arange(data.Y.shape[1]) if classes is None else classes
-        self.posteriors_ = mlknn.posterior_tables(data.Y, self._neighbours(data.X, 0), self.smoothing)[0]
+        seen = mlknn.count_votes(data.Y, mlknn.Labels.listed(data.Y), self._neighbours(data.X, 0))
+        self.posteriors_ = mlknn.posteriors(seen, self.smoothing)[0]
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -12,6 +12,7 @@ from numba.core import caching, types
 from numba.extending import intrinsic
 
 from dmiml.files import source_digest
+from dmiml.progress import Progress
 
 LANES = 64  # how many distances `below` compares at once
 
@@ -36,17 +37,26 @@ class _Cache(caching.FunctionCache):
         # Two processes that save different signatures at once can pick one file name.
         if compiled is not None and compiled.signature.args == tuple(signature):
             return compiled
-        _announce_compilation()
+        _announce("Compiling kernels for this processor. It takes a few seconds, and they are kept.")
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        Progress.restart_clocks()
         with suppress(OSError):
             super().save_overload(signature, compiled)
 
 
+class _NoCache(caching.NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("Compiling kernels. No cache folder is writable; set NUMBA_CACHE_DIR to keep them.")
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        Progress.restart_clocks()
+
+
 @cache
-def _announce_compilation() -> None:
-    logging.getLogger("dmiml").info("Compiling kernels for this processor. It takes a few seconds, and they are kept.")
+def _announce(message: str) -> None:
+    logging.getLogger("dmiml").info(message)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -56,8 +66,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     updates would cost more than the short loops of our inner functions.
     """
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
-    with suppress(RuntimeError):  # no writable cache folder: compile in every process
+    try:
         compiled._cache = _Cache(function)
+    except RuntimeError:
+        compiled._cache = _NoCache()
     return compiled
 
 

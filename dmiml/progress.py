@@ -15,13 +15,20 @@ _BAR_AFTER, _LINE_AFTER, _LONGEST_SILENCE = 0.5, 5.0, 600.0  # seconds
 class Progress:
     """Call it with the share done, from any thread."""
 
+    _compiled_at = 0.0
+
+    @classmethod
+    def restart_clocks(cls) -> None:
+        """Time spent compiling says nothing about the rest of the work."""
+        cls._compiled_at = time.monotonic()
+
     def __init__(self, title: str) -> None:
         self.title, self.started, self.lock = title, time.monotonic(), threading.Lock()
         self.terminal = sys.stderr.isatty()
         self.next_at = (
             (_BAR_AFTER if self.terminal else _LINE_AFTER) if log.isEnabledFor(logging.INFO) else float("inf")
         )
-        self.share = 0.0
+        self.share = self.share_at_start = 0.0
         self.bar: Any = None
 
     def __enter__(self) -> "Progress":
@@ -34,11 +41,14 @@ class Progress:
                 self.bar.close()
 
     def __call__(self, share: float) -> None:
-        elapsed, self.share = time.monotonic() - self.started, max(self.share, share)
         with self.lock:
-            if elapsed < self.next_at or self.share <= 0:
+            if self.started < self._compiled_at:
+                self.started, self.share_at_start = self._compiled_at, self.share
+            elapsed, self.share = time.monotonic() - self.started, max(self.share, share)
+            if elapsed < self.next_at or self.share <= self.share_at_start:
                 return
-            left = f"about {timedelta(seconds=round(elapsed * (1 - self.share) / self.share))} left"
+            seconds = elapsed * (1 - self.share) / (self.share - self.share_at_start)
+            left = f"about {timedelta(seconds=round(seconds))} left"
             if self.terminal:
                 self._draw(left)
             else:

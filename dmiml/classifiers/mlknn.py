@@ -11,34 +11,41 @@ from dmiml.kernels import inner, kernel
 _SCORES_AT_ONCE = 1 << 17  # scores are handed on in pieces that stay in the processor's cache
 
 
-class _Labels(NamedTuple):
+class Labels(NamedTuple):
     """Row j has the labels `of[start[j]:start[j + 1]]`. Most labels are rare, so lists beat a table."""
 
     start: np.ndarray
     of: np.ndarray
 
     @classmethod
-    def listed(cls, Y: np.ndarray) -> "_Labels":
+    def listed(cls, Y: np.ndarray) -> "Labels":
         rows, labels = np.divmod(np.flatnonzero(Y != 0), Y.shape[1])
         return cls(np.searchsorted(rows, np.arange(len(Y) + 1)).astype(np.uint64), labels.astype(np.uint32))
 
 
-def posterior_tables(Y: np.ndarray, near: np.ndarray, smoothing: float = 1.0) -> np.ndarray:
-    """P(label | c of the k neighbours have it) as counts × labels × (k + 1), from the training rows' neighbours."""
-    (n, q), k, s = Y.shape, near.shape[2], smoothing
-    seen = np.zeros((len(near), 2, q, k + 1), np.int32)
-    _count_votes(_Labels.listed(Y), np.ascontiguousarray(Y), near, np.zeros(q, np.uint32), seen)
-    ones = Y.sum(0, dtype=float)
-    sizes = np.stack([n - ones, ones])[:, :, None]
-    seen[..., :1] = sizes - seen[..., 1:].sum(3, keepdims=True)
+def count_votes(Y: np.ndarray, labels: Labels, near: np.ndarray) -> np.ndarray:
+    """How many training rows lack and have each label, by how many of their neighbours have it.
+
+    `near` is counts × rows × k, and the result counts × 2 × labels × (k + 1).
+    """
+    seen = np.zeros((len(near), 2, Y.shape[1], near.shape[2] + 1), np.int32)
+    _count_votes(labels, np.ascontiguousarray(Y), np.ascontiguousarray(near), np.zeros(Y.shape[1], np.uint32), seen)
+    ones = np.bincount(labels.of, minlength=Y.shape[1])
+    seen[..., 0] = np.stack([len(Y) - ones, ones]) - seen[..., 1:].sum(3)
+    return seen
+
+
+def posteriors(seen: np.ndarray, s: float = 1.0) -> np.ndarray:
+    """P(label | votes) as counts × labels × (k + 1), with smoothing s."""
+    sizes = seen[0].sum(2, keepdims=True, dtype=float)
     # Prior times likelihood, over a common denominator. These are whole numbers, so a tie at 0.5 is exact.
-    weight = (s + sizes) * (s + seen) * (s * (k + 1) + sizes[::-1])
-    return weight[:, 1] / weight.sum(1)
+    weight = (s + sizes) * (s * seen.shape[3] + sizes[::-1]) * (s + seen)
+    return weight[:, 1] / (weight[:, 0] + weight[:, 1])
 
 
 def look_up(Y: np.ndarray, tables: np.ndarray, near: np.ndarray) -> Curve:
     """Score each test row's labels by how many of its neighbours have them."""
-    labels, q = _Labels.listed(Y), Y.shape[1]
+    labels, q = Labels.listed(Y), Y.shape[1]
     at_once = max(_SCORES_AT_ONCE // (near.shape[1] * q), 1)
     tables = np.ascontiguousarray(tables.transpose(0, 2, 1))
     for start in range(0, len(near), at_once):
@@ -51,7 +58,8 @@ def look_up(Y: np.ndarray, tables: np.ndarray, near: np.ndarray) -> Curve:
 def mlknn(problem: Problem) -> Curve:
     near = problem.neighbours(np.concatenate([problem.train, problem.test]))
     of_train, of_test = np.split(near, [len(problem.train)], axis=1)
-    return look_up(problem.train_labels, posterior_tables(problem.train_labels, of_train.copy()), of_test)
+    Y = problem.train_labels
+    return look_up(Y, posteriors(count_votes(Y, Labels.listed(Y), of_train)), of_test)
 
 
 def binary_relevance_knn(problem: Problem) -> Curve:
@@ -61,19 +69,19 @@ def binary_relevance_knn(problem: Problem) -> Curve:
 
 
 @inner
-def _vote(labels: _Labels, near: np.ndarray, votes: np.ndarray) -> None:
+def vote(labels: Labels, near: np.ndarray, votes: np.ndarray) -> None:
     for j in near:
         for e in range(labels.start[uint64(j)], labels.start[uint64(j + 1)]):
             votes[labels.of[e]] += 1
 
 
 @kernel
-def _count_votes(labels: _Labels, Y: np.ndarray, near: np.ndarray, votes: np.ndarray, seen: np.ndarray) -> None:
+def _count_votes(labels: Labels, Y: np.ndarray, near: np.ndarray, votes: np.ndarray, seen: np.ndarray) -> None:
     """Fill `seen[step, has label, label, votes]`. The cell for no votes is left meaningless."""
     for step in range(len(near)):
         table = seen[step]
         for row in range(len(Y)):
-            _vote(labels, near[step, row], votes)
+            vote(labels, near[step, row], votes)
             for j in near[step, row]:
                 for e in range(labels.start[uint64(j)], labels.start[uint64(j + 1)]):
                     label = labels.of[e]
@@ -82,11 +90,11 @@ def _count_votes(labels: _Labels, Y: np.ndarray, near: np.ndarray, votes: np.nda
 
 
 @kernel
-def _look_up(labels: _Labels, tables: np.ndarray, near: np.ndarray, votes: np.ndarray, out: np.ndarray) -> None:
+def _look_up(labels: Labels, tables: np.ndarray, near: np.ndarray, votes: np.ndarray, out: np.ndarray) -> None:
     for step in range(len(near)):
         table = tables[step]
         for row in range(near.shape[1]):
-            _vote(labels, near[step, row], votes)
+            vote(labels, near[step, row], votes)
             scores = out[step, row]
             for label in range(len(votes)):
                 scores[label] = table[votes[label], label]

@@ -19,11 +19,28 @@ _NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
 
 def marked(values: np.ndarray, dtype: type) -> np.ndarray:
     """Values in a search's type, with NaN as a marker that equals itself."""
-    return np.where(np.isnan(values), _missing(dtype), values).astype(dtype)
+    return np.where(np.isnan(values), missing(dtype), values).astype(dtype)
 
 
-def _missing(dtype: type) -> np.number:
-    return np.int16(-1) if dtype == np.int16 else np.float64(np.inf)
+def missing(dtype: type) -> np.number:
+    return dtype(-1 if dtype == np.int16 else np.inf)
+
+
+def far(dtype: type) -> np.number:
+    """The distance of a row that is ruled out."""
+    return dtype(NARROW_LIMIT if dtype == np.int16 else np.inf)
+
+
+def padded(n: int) -> int:
+    return n + -n % LANES
+
+
+def prepare(table: np.ndarray, nominal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`marked` columns × rows, padded to whole vectors, and which loop of `add_column` each column takes."""
+    columns = np.zeros((len(table), padded(table.shape[1])), table.dtype)
+    columns[:, : table.shape[1]] = table
+    incomplete = (table == missing(table.dtype.type)).any(1)
+    return columns, np.where(nominal, _NOMINAL, np.where(incomplete, _WITH_MISSING, _NUMERIC))
 
 
 def nearest(
@@ -31,19 +48,15 @@ def nearest(
 ) -> np.ndarray:
     """counts × queries × k positions in `train`. `table` is `marked` columns × rows; no row is its own neighbour."""
     dtype, n = table.dtype.type, len(train)
-    missing = _missing(dtype)
-    columns = np.zeros((len(table), n + -n % LANES), dtype)
-    columns[:, :n] = table[:, train]
-    kinds = np.where(nominal, _NOMINAL, np.where((columns == missing).any(1), _WITH_MISSING, _NUMERIC))
-    far = dtype(NARROW_LIMIT if dtype == np.int16 else np.inf)
+    columns, kinds = prepare(table.take(train, axis=1), nominal)
     own, out = _own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
 
     def work(start: int, stop: int) -> None:
-        points = np.ascontiguousarray(table[:, queries[start:stop]].T)
+        points = table.take(queries[start:stop], axis=1)
         scratch = (
             np.empty((_TOGETHER, size), kind) for size, kind in ((len(columns.T), dtype), (k, dtype), (k, np.int32))
         )
-        _walk(columns, n, kinds, missing, far, points, own[start:stop], counts, *scratch, out, start)
+        _walk(columns, n, kinds, missing(dtype), far(dtype), points, own[start:stop], counts, *scratch, out, start)
 
     spread(work, len(queries), len(queries) * columns.nbytes / 16, reporting=True)
     return out
@@ -56,7 +69,7 @@ def nearest_sparse(
     by_row = table.tocsr()  # type: ignore[attr-defined]
     columns, points = by_row[train].tocsc(), by_row[queries]
     parts = [(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (columns, points)]
-    to_fill = np.full(len(train) + -len(train) % LANES, np.inf)
+    to_fill = np.full(padded(len(train)), np.inf)
     to_fill[: len(train)] = 0
     _add_distance_to_fill(parts[0], fill, nominal, to_fill)
     own, out = _own_places(by_row.shape[0], train, queries), np.empty((1, len(queries), k), np.int32)
@@ -135,8 +148,8 @@ def _walk(
     out: np.ndarray,
     offset: int,
 ) -> None:
-    for first in range(0, len(points), _TOGETHER):
-        group = min(_TOGETHER, len(points) - first)
+    for first in range(0, len(own), _TOGETHER):
+        group = min(_TOGETHER, len(own) - first)
         for g in range(group):
             distances[g, :n] = 0
             distances[g, n:] = far
@@ -146,7 +159,7 @@ def _walk(
         for step in range(len(counts)):
             for c in range(added, counts[step]):
                 for g in range(group):
-                    add_column(distances[g], columns[c], points[first + g, c], kinds[c], missing)
+                    add_column(distances[g], columns[c], points[c, first + g], kinds[c], missing)
             added = counts[step]
             for g in range(group):
                 if step == 0:

@@ -3,19 +3,21 @@ from typing import Any
 
 import click
 
+from dmiml.cli import options
 from dmiml.cli.data_options import data_options
 
 
 @click.command()
-@click.option("--dataset", required=True, metavar="D", help="A catalogue name, a built-in name, a path or a URL.")
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@options.dataset_option()
+@options.format_option("table", "json")
+@options.quiet_option
 @data_options
-def info(dataset: str, form: str, **reading: Any) -> None:
+def info(dataset: str, output_format: str, **reading: Any) -> None:
     """Show a data set's size and label statistics."""
     from dmiml.data import describe, load_dataset
 
     facts = describe(load_dataset(dataset, **reading))
-    if form == "json":
+    if output_format == "json":
         click.echo(json.dumps(facts, indent=2, ensure_ascii=False))
         return
     for key, value in facts.items():

@@ -79,7 +79,7 @@ def dataset_option(multiple: bool = False) -> Decorator:
         multiple=multiple,
         metavar="NAME|FILE",
         shell_complete=complete,
-        help="A name from `dmiml fetch --list`, or a file." + " May be repeated." * multiple,
+        help="A name from `dmiml fetch --list`, a file or a URL." + " May be repeated." * multiple,
     )
 
 

@@ -9,7 +9,7 @@ import click
 
 from dmiml.cli import options
 from dmiml.cli.data_options import data_options
-from dmiml.errors import DmimlError, NotApplicable, SettingError
+from dmiml.errors import SettingError
 from dmiml.files import write_csv
 
 if TYPE_CHECKING:
@@ -40,9 +40,7 @@ def select(
     """Rank the features of a data set."""
     settings = options.take_settings(rest)
     from dmiml.data import load_dataset, write_dataset
-    from dmiml.experiment.selection import select_features, training_of
-    from dmiml.parallel import working
-    from dmiml.progress import Progress
+    from dmiml.experiment.selection import select_with_each
     from dmiml.report.selection import selection_table, validation_table
     from dmiml.selectors.method import Method
 
@@ -52,17 +50,7 @@ def select(
         if len(methods) > 1:
             raise SettingError("--export goes with one --method")
     data = load_dataset(dataset, **rest)
-    training = training_of(data, settings, options.held_out(data, rest))
-    selections = {}
-    for each in methods:
-        with Progress(each.label) as progress, working(jobs, progress):
-            try:
-                selections[each.label] = select_features(training, each, settings)
-            except NotApplicable as error:
-                log.warning("%s does not apply to %s: %s.", each.label, data.name, error)
-                reason = error
-    if not selections:
-        raise DmimlError(f"nothing was ranked, because {reason}. Choose another --method.")
+    selections = select_with_each(data, methods, settings, options.held_out(data, rest), jobs)
     if export:
         write_dataset(data.columns(next(iter(selections.values())).kept), export)
         log.info("Wrote %s", export)

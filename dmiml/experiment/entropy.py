@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
 from dmiml.data import Dataset
-from dmiml.errors import NotApplicable
 from dmiml.experiment.folds import Fold
-from dmiml.experiment.selection import select_features, training_of
+from dmiml.experiment.selection import select_with_each, training_of
 from dmiml.experiment.settings import Settings
 from dmiml.information.measures import entropy, refine
-from dmiml.parallel import working
-from dmiml.progress import Progress
 from dmiml.selectors.method import Method
 
 
@@ -36,18 +32,6 @@ def entropy_curves(
     data: Dataset, methods: Iterable[Method], settings: Settings, fold: Fold | None = None
 ) -> dict[str, dict[int, np.ndarray]]:
     """By method and feature count, from 0. Methods rank all rows or the fold's training rows, as in `select`."""
-    training, curves, reasons = training_of(data, settings, fold), {}, []
-    counts = {0, *settings.counts.within(training.n_features, settings.step)}
-    for method in methods:
-        try:
-            with Progress(method.label) as progress, working(listener=progress):
-                kept = select_features(training, method, settings).kept
-        except NotApplicable as error:
-            reasons.append(f"{method.label} does not apply to {data.name}: {error}.")
-        else:
-            curves[method.label] = remaining_entropy(data, kept, counts, settings)
-    if not curves:
-        raise NotApplicable(" ".join([*reasons, "Choose another --method."]))
-    for reason in reasons:
-        logging.getLogger("dmiml").warning(reason)
-    return curves
+    counts = {0, *settings.counts.within(data.X.shape[1], settings.step)}
+    selections = select_with_each(data, methods, settings, fold)
+    return {label: remaining_entropy(data, chosen.kept, counts, settings) for label, chosen in selections.items()}

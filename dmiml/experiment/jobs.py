@@ -23,7 +23,10 @@ from dmiml.selectors.ranking import Ranking
 
 def code_version() -> str:
     """A hash of the source that computes jobs."""
-    return source_digest("binning", "kernels", "information", "metrics", "classifiers", "selectors", "experiment")
+    experiment = [
+        f"experiment/{name}" for name in ("curve", "folds", "jobs", "selection", "settings", "store", "study")
+    ]
+    return source_digest("binning", "kernels", "information", "metrics", "classifiers", "selectors", *experiment)
 
 
 @dataclass(frozen=True)

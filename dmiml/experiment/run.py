@@ -121,11 +121,11 @@ class Run:
                     yield Point(dataset, method, metric, None, None, None)
                 else:
                     count, values = self.fold_values(dataset, method, metric, at)
-                    yield Point(dataset, method, metric, count, *(a.item() for a in _mean_and_std(values)))
+                    yield Point(dataset, method, metric, count, *(a.item() for a in over_repeats(values)))
 
     def curve_points(self) -> Iterator[Point]:
         for (dataset, method), outcome in self._applicable():
-            counts, (means, stds) = outcome.counts.tolist(), _mean_and_std(outcome.scores)
+            counts, (means, stds) = outcome.counts.tolist(), over_repeats(outcome.scores)
             for metric, mean, std in zip(self.metrics, means.T.tolist(), stds.T.tolist()):
                 yield from (Point(dataset, method, metric, *numbers) for numbers in zip(counts, mean, std))
 
@@ -201,7 +201,7 @@ def count_for_summary(counts: list[int], wanted: int, available: int) -> int:
     return counts.index(min(wanted, available))
 
 
-def _mean_and_std(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def over_repeats(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Over the first two axes, repeats and folds. The deviation is that of the repeats' means."""
     repeats = values.mean(1)
     mean = repeats.mean(0)

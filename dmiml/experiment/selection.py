@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from dmiml.data import Dataset
-from dmiml.errors import DmimlError
+from dmiml.errors import DmimlError, NotApplicable
 from dmiml.experiment.folds import Fold, cross_validation
 from dmiml.experiment.settings import Settings
 from dmiml.metrics import METRICS
-from dmiml.parallel import stage
+from dmiml.parallel import stage, working
+from dmiml.progress import Progress
 from dmiml.selectors.method import Method
 from dmiml.selectors.ranking import TIE, Ranking
 from dmiml.selectors.training import Training
@@ -72,3 +75,21 @@ def select_features(training: Training, method: Method, settings: Settings) -> S
     with stage(0, 1 + counts.auto * INNER_FOLDS):
         ranking = method.rank(training, counts.within(training.n_features)[-1])
     return Selection(ranking, validate(training, method, settings) if counts.auto else None)
+
+
+def select_with_each(
+    data: Dataset, methods: Iterable[Method], settings: Settings, fold: Fold | None = None, cores: int | None = None
+) -> dict[str, Selection]:
+    """By method, on all rows or the fold's training rows. A method that does not apply is left out with a notice."""
+    training, selections, reasons = training_of(data, settings, fold), {}, []
+    for method in methods:
+        try:
+            with Progress(method.label) as progress, working(cores, progress):
+                selections[method.label] = select_features(training, method, settings)
+        except NotApplicable as error:
+            reasons.append(f"{method.label} does not apply to {data.name}: {error}.")
+    if not selections:
+        raise NotApplicable(" ".join([*reasons, "Choose another --method."]))
+    for reason in reasons:
+        logging.getLogger("dmiml").warning(reason)
+    return selections

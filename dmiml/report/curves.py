@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmiml.experiment.run import BASELINE, Run, _mean_and_std
+from dmiml.experiment.run import BASELINE, Run, over_repeats
 
 
 class Line(NamedTuple):
@@ -28,7 +28,7 @@ def score_panels(run: Run, metric: str) -> list[Panel]:
 
     def line(dataset: str, method: str) -> Line:
         outcome = run.outcomes[dataset, method]
-        mean, std = _mean_and_std(outcome.scores[..., run.metrics.index(metric)])
+        mean, std = over_repeats(outcome.scores[..., run.metrics.index(metric)])
         return Line(method, outcome.counts.tolist(), mean, std if len(outcome.scores) > 1 else None)
 
     def lines(dataset: str, methods: Sequence[str]) -> list[Line]:

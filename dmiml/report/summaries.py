@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dmiml.experiment.run import BASELINE, Run, _mean_and_std
+from dmiml.experiment.run import BASELINE, Run, over_repeats
 from dmiml.experiment.settings import PAPER_WARNING, describe_summary
 from dmiml.metrics import METRICS
 from dmiml.report.table import Cell, Number, Table, mark_best
@@ -54,7 +54,7 @@ def not_applicable_notes(run: Run) -> list[str]:
 def score(run: Run, dataset: str, method: str, metric: str, at: int | str | None = None) -> Number:
     if run.outcomes[dataset, method].not_applicable:
         return Number(None)
-    mean, std = _mean_and_std(run.fold_values(dataset, method, metric, at)[1])
+    mean, std = over_repeats(run.fold_values(dataset, method, metric, at)[1])
     return Number(mean.item(), std.item())
 
 

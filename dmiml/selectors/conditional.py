@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dmiml.information import refine
-from dmiml.selectors.ranking import Ranking, greedy, running_sum
+from dmiml.information import Information, refine
+from dmiml.selectors.ranking import Ranking, Score, greedy, running_sum
 from dmiml.selectors.training import Training
 
 
@@ -27,7 +27,10 @@ def joint_jmi(training: Training, n_features: int) -> Ranking:
 
 def cmim(training: Training, n_features: int) -> Ranking:
     """Σ_i min(I(f;l_i), min_s I(f;l_i|s))"""
-    info = training.information
+    return greedy(training, n_features, least_relevance(training.information))
+
+
+def least_relevance(info: Information) -> Score:
     least = info.label_relevance.copy()
 
     def score(S: list[int]) -> np.ndarray:
@@ -35,4 +38,4 @@ def cmim(training: Training, n_features: int) -> Ranking:
             np.minimum(least, info.relevance_given(S[-1], per_label=True), out=least)
         return least.sum(0)
 
-    return greedy(training, n_features, score)
+    return score

@@ -37,7 +37,7 @@ class Training:
         (self.n_rows, self.n_features), self.n_labels = X.shape, Y.shape[1]
 
     def subset(self, rows: np.ndarray) -> Training:
-        return Training(self.X[rows], self.Y[rows], self.nominal, self.bins, self.seed, self.constants_last)
+        return Training(self.X[rows], self.Y[rows], self.nominal.copy(), self.bins, self.seed, self.constants_last)
 
     @lazy
     def information(self) -> Information:
