@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
 from dmiml.data.dataset import Dataset, Matrix
-from dmiml.kernels import kernel
+from dmiml.kernels import kernel, uint64
 
 LARGEST = 1e100  # values are capped here, where no sum of their squares can overflow
 _BLOCK_CELLS = 1 << 21

@@ -7,14 +7,19 @@ from functools import cache
 from typing import Any
 
 import numba
+import numba.extending
 from llvmlite import ir
 from numba.core import caching, types
-from numba.extending import intrinsic
 
 from dmiml.files import source_digest
 from dmiml.progress import Progress
 
 LANES = 64  # how many distances `below` compares at once
+
+# numba's type hints describe these as Python sees them, not as kernels do.
+njit: Any = numba.njit
+intrinsic: Any = numba.extending.intrinsic
+uint64: Any = numba.uint64  # as a cast; an unsigned index saves numba's test for a negative one
 
 
 class _Cache(caching.FunctionCache):
@@ -65,7 +70,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     Callers bring every array. With nothing to allocate a kernel needs no reference counts, whose atomic
     updates would cost more than the short loops of our inner functions.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -75,9 +80,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inner(function: Callable[..., Any]) -> Any:
     """A function that only kernels call. It is cached as part of them, and compiles faster with no Python entry."""
-    return numba.njit(
-        forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-    )(function)
+    return njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(
+        function
+    )
 
 
 @intrinsic

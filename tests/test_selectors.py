@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dmiml import parallel
-from dmiml.data import from_arrays, load_dataset
+from dmiml.data import from_arrays, load_dataset, make_synthetic
 from dmiml.errors import NotApplicable
 from dmiml.information import measures
 from dmiml.selectors.method import Method
@@ -130,3 +130,18 @@ def test_ties_and_constants_are_noted():
 def test_random_depends_on_the_seed_alone():
     first, again, other = (rank("random", awkward(0), 10, seed=seed).indices for seed in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_label_redundancy_misleads_a_plain_sum_of_relevances(seed):
+    data = make_synthetic(seed=seed)
+
+    def first_five(method):
+        ranking = Method.parse(method).rank(Training(data.X, data.Y, data.nominal), 5)
+        return {data.feature_names[f] for f in ranking.indices}
+
+    independent = {"relevant_1", "relevant_2", "relevant_3"}
+    assert all("group" in name for name in first_five("fimf:labels=0"))  # r(f) alone
+    assert sum("group" in name for name in first_five("d2f")) >= 3
+    assert first_five("pmu") >= independent and not any("group" in name for name in first_five("pmu"))
+    assert first_five("lrfs") >= independent and any("group" in name for name in first_five("lrfs"))

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
 from dmiml.classifiers import mlknn, neighbours
 from dmiml.classifiers.mlknn import Labels, vote
 from dmiml.classifiers.neighbours import add_column, reselect
-from dmiml.kernels import kernel
+from dmiml.kernels import kernel, uint64
 from dmiml.parallel import spread
 
 _SHARPNESS = 3  # posterior odds are raised to this power: nearly a decision, but still smooth
@@ -49,8 +48,8 @@ class LeaveOneOut:
         out = np.empty((len(trials), n, k), np.int32)
 
         def work(start: int, stop: int) -> None:
-            scratch = np.empty(columns.shape[1], self.dtype), np.empty(k, self.dtype)
-            _try(self.distances, self.near, columns, kinds, missing, trials, keep, *scratch, out, start, stop)
+            spare, best = np.empty_like(columns[0]), np.empty(k, columns.dtype)
+            _try(self.distances, self.near, columns, kinds, missing, trials, keep, spare, best, out, start, stop)
 
         spread(work, n, len(trials) * self.distances.nbytes / 8)
         return out

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
 from dmiml.classifiers.problem import Curve, Predictions, Problem
-from dmiml.kernels import inner, kernel
+from dmiml.kernels import inner, kernel, uint64
 
 _SCORES_AT_ONCE = 1 << 17  # scores are handed on in pieces that stay in the processor's cache
 

@@ -6,9 +6,8 @@ Distance is squared Euclidean, and 0/1 for nominal columns and missing values. O
 from __future__ import annotations
 
 import numpy as np
-from numba import uint64
 
-from dmiml.kernels import LANES, below, inner, just_above, kernel, lowest_bit
+from dmiml.kernels import LANES, below, inner, just_above, kernel, lowest_bit, uint64
 from dmiml.parallel import spread
 
 NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing

@@ -1,4 +1,5 @@
 import json
+from typing import Any
 
 import click
 
@@ -14,7 +15,7 @@ def methods(output_format: str) -> None:
 
     from dmiml.selectors.method import ENTRY_POINTS, Method
 
-    listed = []
+    listed: list[dict[str, Any]] = []
     for name in dict.fromkeys([*METHODS, *sorted(entry_points(group=ENTRY_POINTS).names)]):
         method = Method.parse(name)
         listed.append(

@@ -20,7 +20,13 @@ from dmiml.experiment.settings import Settings
 from dmiml.files import plain_text, replacing, write_csv
 
 FORMAT = 1
-_TABLES = ("curves.csv", "summary.csv", "rankings.csv", "stability.csv", "timings.csv")
+_TABLES = {
+    "curves.csv": Point._fields,
+    "summary.csv": Point._fields,
+    "rankings.csv": Pick._fields,
+    "stability.csv": Stability._fields,
+    "timings.csv": Timing._fields,
+}
 _ARRAYS = [field.name for field in fields(Outcome) if field.name != "not_applicable"]
 
 
@@ -77,9 +83,9 @@ def write_run(run: Run, folder: Path, overwrite: bool = False) -> None:
             for method, version in _read_record(folder)["methods"].items():
                 if version != record["methods"][method]:
                     logging.getLogger("dmiml").warning("%s has changed, so its results in %s are new.", method, folder)
-        for name, kind, table in zip(_TABLES, (Point, Point, Pick, Stability, Timing), rows):
+        for (name, header), table in zip(_TABLES.items(), rows):
             with staged.enter_context(replacing(folder / name)).open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, kind._fields, table)
+                write_csv(file, header, table)
         np.savez(staged.enter_context(replacing(folder / "folds.npz")), allow_pickle=False, **arrays)
         # Staged last and so renamed first: after a kill between two renames, the same command still owns the folder.
         text = json.dumps(record, indent=1, ensure_ascii=False)

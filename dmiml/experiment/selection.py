@@ -48,7 +48,8 @@ def validate(training: Training, method: Method, settings: Settings) -> Validati
     needed = max(INNER_FOLDS, -(-(settings.k + 1) * INNER_FOLDS // (INNER_FOLDS - 1)))
     if training.n_rows < needed:
         raise DmimlError(f"--n-features auto needs {needed} training rows, not {training.n_rows}. Give a count.")
-    counts, curves = settings.counts.within(training.n_features, settings.step), []
+    counts = settings.counts.within(training.n_features, settings.step)
+    curves: list[np.ndarray] = []
     for fold in cross_validation(training.Y, INNER_FOLDS, 1, training.seed):
         with stage(2 * len(curves) + 2, 2 * INNER_FOLDS + 2):
             ranking = method.rank(training.subset(fold.train), counts[-1])

@@ -46,7 +46,8 @@ class Store:
     def put(self, key: str, result: Result) -> None:
         if self.target and not result.failure:
             fields = vars(result) | {"ranking": result.ranking and vars(result.ranking)}
-            scores = fields.pop("scores")
+            scores = result.scores
+            del fields["scores"]
             body = json.dumps(fields, default=str).encode() + b"\n" + (b"" if scores is None else scores.tobytes())
             with replacing(self.target / key[:2] / key) as temporary:
                 temporary.write_bytes(_checksum(key, body) + body)

@@ -47,7 +47,9 @@ class Study:
         """`reading` holds keywords of `load_dataset`. A test file among them makes the split the given one."""
         if not sources or not methods:
             raise SettingError("name at least one --dataset and one --method")
-        self.reading = {name: value for name, value in (reading or {}).items() if value or type(value) is int}
+        self.reading: dict[str, Any] = {
+            name: value for name, value in (reading or {}).items() if value or type(value) is int
+        }
         if "test_file" in self.reading and len(sources) > 1:
             raise SettingError("--test-file goes with one --dataset")
         self.settings = replace(settings, split="given") if "test_file" in self.reading else settings
@@ -152,7 +154,7 @@ class Study:
         choosing = [counts, classifying, s.choose_by] if s.counts.auto else None
         identities = {label: _digest(m.identity, counts[-1], choosing, s.seed) for label, m in self.methods.items()}
         for fold in self.folds[name]:
-            rows = _digest(hashlib.sha256(fold.test).hexdigest(), fold.repeat, fold.number)
+            rows = _digest(hashlib.sha256(fold.test.tobytes()).hexdigest(), fold.repeat, fold.number)
             for label, method in self.methods.items():
                 ranked_on = fold if s.protocol == "standard" else None
                 ranking = _digest(common, identities[label], ranked_on and rows)
@@ -164,6 +166,8 @@ class Study:
     def _compute(
         self, pending: list[Job], results: dict[str, Result], store: Store, cores: int, scheduler: str | None
     ) -> None:
+        done = 0.0
+
         def keep(key: str, result: Result) -> None:
             store.put(key, result)
             results[key] = result
@@ -179,11 +183,10 @@ class Study:
             place = workers.on_cluster(self.datasets, scheduler)
         else:
             place = (workers.on_processes if slow else workers.on_threads)(self.datasets, cores)
-        done = 0.0
         with place as crew, Progress("Evaluating") as progress:
             # A ranking of all rows serves every fold, so those come first.
             for phase in ([job for job in pending if not job.fold], [job for job in pending if job.fold]):
-                batches = self._batches(phase, results, by_method=slow or len({j.place for j in phase}) < crew.count)
+                batches = self._batches(phase, results, by_method=slow or len({j.place for j in phase}) < crew.size)
                 shares = [0.0] * len(batches)
                 crew.run(batches, keep, advance)
 

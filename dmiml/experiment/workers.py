@@ -24,7 +24,7 @@ Advance = Callable[[int, float], None]  # a batch's place in the list, and the s
 
 
 class Workers(NamedTuple):
-    count: int
+    size: int
     run: Callable[[list[Batch], Keep, Advance], None]
 
 

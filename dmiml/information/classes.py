@@ -1,11 +1,10 @@
 """Every column against one variable of many classes, such as the label set. Row lists beat bits there."""
 
 import numpy as np
-from numba import uint64
 
 from dmiml.information.levels import Levels, level_rows
 from dmiml.information.tables import phi
-from dmiml.kernels import kernel
+from dmiml.kernels import kernel, uint64
 from dmiml.parallel import spread
 
 

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
 from dmiml.information.levels import Levels, bit, level_rows, pack
 from dmiml.information.measures import Information, refine
 from dmiml.information.tables import Packed, Scratch, copy, count, measure, measure_parts, phi, subtract, tally
-from dmiml.kernels import inner, kernel
+from dmiml.kernels import inner, kernel, uint64
 from dmiml.parallel import spread
 
 

@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
 
 from dmiml.binning import Columns
 from dmiml.errors import DmimlError
-from dmiml.kernels import inner, kernel
+from dmiml.kernels import inner, kernel, njit, uint64
 
 MISSING = -1
 MAX_PACKED_BYTES = 4 << 30

@@ -10,9 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
-from dmiml.kernels import inner, kernel, popcount
+from dmiml.kernels import inner, kernel, popcount, uint64
 
 
 class Packed(NamedTuple):

@@ -1,9 +1,8 @@
 """All metrics in one pass over the predictions. docs/evaluation.md has the rules for ties and empty sets."""
 
 import numpy as np
-from numba import uint64
 
-from dmiml.kernels import kernel
+from dmiml.kernels import kernel, uint64
 from dmiml.metrics import METRICS
 
 

@@ -22,7 +22,7 @@ _PAIR_SEARCH_CELLS = 2e8  # of work; wide data is searched from its features of 
 def auto(training: Training, n_features: int, k: int = 3) -> Ranking:
     """The fall in MLkNN's smooth leave-one-out error plus the gain in forward regression, over a shortlist"""
     if k < 1 or training.n_rows < 2:
-        raise NotApplicable("it needs two rows, and k of 1 or more")
+        raise NotApplicable("k must be 1 or more" if k < 1 else "one sample is too few to leave one out")
     search = _Search(training, n_features, k)
     ranking = greedy(training, n_features, search.score)
     for step, notes in enumerate(search.notes):

@@ -8,4 +8,4 @@ from dmiml.selectors.training import Training
 
 def random(training: Training, n_features: int) -> Ranking:
     """A seeded shuffle"""
-    return by_score(training, n_features, np.random.default_rng(training.seed).random(training.n_features))
+    return by_score(training, n_features, np.random.default_rng(training.seed).random((training.n_features,)))

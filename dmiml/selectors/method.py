@@ -145,7 +145,7 @@ class Method:
         if self.built_in:
             return ""
         root = _run_file(*self.file) if self.file else sys.modules[self.function.__module__]
-        settled = [PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))]
+        settled = [str(PACKAGE), *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))]
         digest = hashlib.sha256(self.file[1] if self.file else Path(str(root.__file__)).read_bytes())
         modules = [root]
         for module in modules:

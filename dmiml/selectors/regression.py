@@ -67,7 +67,8 @@ class LeastSquares:
         explained = np.zeros(self.info.n_labels)
         for r in np.flatnonzero(self.owner == s):
             if self.variance[r] > self.floor[r]:
-                shared = sum(self.weight[t] * self.info.level_counts(t) for t in np.flatnonzero(self.regressor == r))
+                levels = np.flatnonzero(self.regressor == r).tolist()
+                shared = self.weight[levels] @ [self.info.level_counts(t) for t in levels]
                 products = self._per_regressor(shared) - self.sums * self.sums[r] / self.info.n_rows
                 length = np.sqrt(self.variance[r])
                 direction = (products - self.directions[:, r] @ self.directions) / length

@@ -84,7 +84,7 @@ def grro(training: Training, n_features: int, a: float = 100.0, b: float = 0.1) 
     info, varying = training.information, np.flatnonzero(training.varying)
     _check_size(len(varying))
     system = np.empty((len(varying), len(varying)))
-    for row, s in enumerate(varying):
+    for row, s in enumerate(varying.tolist()):
         system[row] = a * info.redundancy(s)[varying]
         report(0)
     np.fill_diagonal(system, 1 + a)

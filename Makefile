@@ -1,0 +1,48 @@
+# Every target sets up what it needs in .venv. Pass more options to dmiml or pytest as ARGS="...".
+PYTHON ?= python3
+BIN := .venv/bin
+DMIML := $(BIN)/dmiml
+
+.PHONY: demo test lint paper check-paper standard field bench
+
+demo: .venv/base.installed
+	$(DMIML) evaluate --dataset digits --out results/demo --overwrite $(ARGS)
+	$(DMIML) plot results/demo
+
+test: .venv/dev.installed
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+paper: .venv/base.installed
+	$(DMIML) paper --config configs/paper.toml --overwrite $(ARGS)
+
+check-paper: .venv/base.installed
+	$(DMIML) paper --config configs/paper.toml --check $(ARGS)
+
+standard: .venv/base.installed
+	$(DMIML) evaluate --config configs/standard.toml --out results/standard/run --overwrite $(ARGS)
+	$(DMIML) report results/standard/run --out results/standard --no-page
+
+# make field YAHOO=the/folder/that/holds/Arts.mat
+field: .venv/base.installed
+	$(DMIML) evaluate --config configs/field.toml --out results/field/run --overwrite $(ARGS)
+	$(DMIML) report results/field/run --out results/field --no-page --metric subset_accuracy --metric hamming_loss \
+		--control auto --against dmiml-d3 --against dmiml-d2l --against dmiml-m --against lrfs
+
+bench: .venv/bench.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@ .venv/base.installed
