@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dmiml.data.dataset import Dataset, Matrix
-from dmiml.kernels import kernel, uint64
+from dmiml.kernels import kernel, njit, uint64
 
 LARGEST = 1e100  # values are capped here, where no sum of their squares can overflow
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 17
 
 
 class Columns(NamedTuple):
     """Dense or sparse data in one form: column c lists `start[c]:start[c + 1]`, and is `fill[c]` in other rows."""
 
     start: np.ndarray
-    rows: np.ndarray
+    rows: np.ndarray  # of each listed value; the columns of dense data share one list
     values: np.ndarray
     fill: np.ndarray
     n_rows: int
@@ -28,26 +28,29 @@ class Columns(NamedTuple):
     def of(cls, X: Matrix) -> Columns:
         n, p = X.shape
         if isinstance(X, np.ndarray):
-            start, rows = np.arange(p + 1) * n, np.tile(np.arange(n, dtype=np.int32), p)
+            start, rows = np.arange(p + 1) * n, np.arange(n, dtype=np.int32)
             return cls(start, rows, X.astype(float, order="F").ravel("F"), np.zeros(p), n)
         return cls(X.indptr.astype(np.int64), X.indices.astype(np.int32), X.data.astype(float), np.zeros(p), n)
-
-    @property
-    def owners(self) -> np.ndarray:
-        """The column of each listed value."""
-        return np.repeat(np.arange(len(self.fill)), np.diff(self.start))
 
     def dense(self) -> np.ndarray:
         """As an array of rows × columns, in which each column is contiguous."""
         if len(self.values) == len(self.fill) * self.n_rows:
             return self.values.reshape(len(self.fill), self.n_rows).T
         table = np.repeat(self.fill[:, None], self.n_rows, axis=1)
-        table[self.owners, self.rows] = self.values
+        table[np.repeat(np.arange(len(self.fill)), np.diff(self.start)), self.rows] = self.values
         return table.T
 
 
+@njit(inline="always")  # with no reference counts, only an inlined function may return a view
+def listed_in(columns: Columns, c: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and values that column c lists."""
+    start, stop = columns.start[c], columns.start[c + 1]
+    first = start if len(columns.rows) == len(columns.values) else 0
+    return columns.rows[first : first + stop - start], columns.values[start:stop]
+
+
 def blocks(X: Matrix, rows: np.ndarray | None = None) -> Iterator[tuple[slice, Matrix]]:
-    """These rows of X, a few columns at a time, so that working copies of dense data stay small."""
+    """These rows of X, a few columns at a time, so that working copies of dense data stay in the processor's cache."""
     if not isinstance(X, np.ndarray):
         yield slice(None), X if rows is None else X.tocsr()[rows].tocsc()
         return
@@ -73,8 +76,7 @@ def _discretize(columns: Columns, nominal: np.ndarray, fitted: np.ndarray, n_fit
     for c in range(len(nominal)):
         if nominal[c]:
             continue
-        values = columns.values[columns.start[c] : columns.start[c + 1]]
-        rows = columns.rows[columns.start[c] : columns.start[c + 1]]
+        rows, values = listed_in(columns, c)
         low, high, listed = np.inf, -np.inf, 0
         for e in range(len(values)):
             used = fitted[uint64(rows[e])]
@@ -103,14 +105,14 @@ def discretize_by_frequency(X: Matrix, nominal: np.ndarray, bins: int, fit_rows:
     columns = Columns.of(X)
     fitted = _mask(columns.n_rows, fit_rows)
     for c in np.flatnonzero(~nominal):
-        span = slice(columns.start[c], columns.start[c + 1])
-        seen = columns.values[span][fitted[columns.rows[span]]]
+        rows, listed = listed_in.py_func(columns, c)
+        seen = listed[fitted[rows]]
         seen = np.r_[seen[~np.isnan(seen)], np.zeros(fitted.sum() - len(seen))]
         values, counts = np.unique(seen, return_counts=True)
         middle_ranks = np.cumsum(counts) - counts / 2
         numbers = np.arange(len(values)) if len(values) <= bins else np.floor(middle_ranks * bins / len(seen))
         edges = values[1:][np.diff(numbers) > 0]
-        for part in (columns.values[span], columns.fill[c : c + 1]):
+        for part in (listed, columns.fill[c : c + 1]):
             part[:] = np.where(np.isnan(part), np.nan, np.searchsorted(edges, part, side="right"))
     return columns
 

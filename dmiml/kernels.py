@@ -1,6 +1,7 @@
 """How kernels are compiled and cached, and the processor instructions that numba does not expose."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -8,13 +9,14 @@ from typing import Any
 
 import numba
 import numba.extending
+import numpy as np
 from llvmlite import ir
 from numba.core import caching, types
 
 from dmiml.files import source_digest
 from dmiml.progress import Progress
 
-LANES = 64  # how many distances `below` compares at once
+LANES = 64  # how many distances `below` and `equal` compare at once
 
 # numba's type hints describe these as Python sees them, not as kernels do.
 njit: Any = numba.njit
@@ -27,8 +29,8 @@ class _Cache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        # numba looks at the function's own file only; a kernel may call into this file and into its subpackage.
-        stamp = source_digest("kernels", function.__module__.split(".")[1])
+        # numba looks at the function's own file only; a kernel may call into these two and into its subpackage.
+        stamp = source_digest("kernels", "binning", function.__module__.split(".")[1])
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -85,6 +87,13 @@ def inner(function: Callable[..., Any]) -> Any:
     )
 
 
+def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line. NumPy's do not, and then every wide vector load touches two lines."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
+
+
 @intrinsic
 def popcount(_: Any, word: Any) -> Any:
     """How many bits of a 64-bit word are set."""
@@ -99,20 +108,25 @@ def lowest_bit(_: Any, word: Any) -> Any:
     )
 
 
-@intrinsic
-def below(_: Any, array: Any, start: Any, limit: Any) -> Any:
-    """A word whose bit i says `array[start + i] < limit`. LLVM does not find this form in a plain loop."""
+def _comparing(relation: str) -> Any:
+    """A word whose bit i compares `array[start + i]` with `value`. LLVM does not find this form in a plain loop."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = ir.VectorType(context.get_value_type(array.dtype), LANES)
-        data = context.make_array(array)(context, builder, values[0]).data
-        lanes = builder.load(builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer()), align=1)
-        first = builder.insert_element(vector(ir.Undefined), values[2], ir.IntType(32)(0))
-        limits = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        compare = builder.fcmp_ordered if isinstance(array.dtype, types.Float) else builder.icmp_signed
-        return builder.bitcast(compare("<", lanes, limits), ir.IntType(LANES))
+    def typed(_: Any, array: Any, start: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            vector = ir.VectorType(context.get_value_type(array.dtype), LANES)
+            data = context.make_array(array)(context, builder, values[0]).data
+            lanes = builder.load(builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer()), align=1)
+            first = builder.insert_element(vector(ir.Undefined), values[2], ir.IntType(32)(0))
+            repeated = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+            compare = builder.fcmp_ordered if isinstance(array.dtype, types.Float) else builder.icmp_signed
+            return builder.bitcast(compare(relation, lanes, repeated), ir.IntType(LANES))
 
-    return types.uint64(array, types.intp, array.dtype), generate
+        return types.uint64(array, types.intp, array.dtype), generate
+
+    return intrinsic(typed)
+
+
+below, equal = _comparing("<"), _comparing("==")
 
 
 @intrinsic

@@ -9,7 +9,7 @@ import numpy as np
 from dmiml.classifiers import mlknn, neighbours
 from dmiml.classifiers.mlknn import Labels, vote
 from dmiml.classifiers.neighbours import add_column, reselect
-from dmiml.kernels import kernel, uint64
+from dmiml.kernels import aligned, kernel, uint64
 from dmiml.parallel import spread
 
 _SHARPNESS = 3  # posterior odds are raised to this power: nearly a decision, but still smooth
@@ -28,8 +28,8 @@ class LeaveOneOut:
     def __init__(self, Y: np.ndarray, k: int, dtype: type) -> None:
         n = len(Y)
         self.Y, self.labels, self.dtype = np.ascontiguousarray(Y), Labels.listed(Y), dtype
-        self.distances = np.full((n, neighbours.padded(n)), neighbours.far(dtype))
-        self.distances[:, :n] = np.where(np.eye(n, dtype=bool), neighbours.far(dtype), dtype(0))
+        self.distances = aligned((n, neighbours.padded(n)), dtype)
+        self.distances[:, n:] = self.distances[range(n), range(n)] = neighbours.far(dtype)
         self.near = np.argsort(self.distances[:, : k + 1], axis=1, kind="stable")[:, :k].astype(np.int32)
 
     def add(self, column: np.ndarray, nominal: bool) -> None:
@@ -48,7 +48,7 @@ class LeaveOneOut:
         out = np.empty((len(trials), n, k), np.int32)
 
         def work(start: int, stop: int) -> None:
-            spare, best = np.empty_like(columns[0]), np.empty(k, columns.dtype)
+            spare, best = aligned(columns.shape[1:], self.dtype), np.empty(k, columns.dtype)
             _try(self.distances, self.near, columns, kinds, missing, trials, keep, spare, best, out, start, stop)
 
         spread(work, n, len(trials) * self.distances.nbytes / 8)

@@ -1,18 +1,20 @@
 """Nearest neighbours under each prefix of a list of columns, with no matrix of distances.
 
 Distance is squared Euclidean, and 0/1 for nominal columns and missing values. Of equally near rows the first wins.
+No row is its own neighbour.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from dmiml.kernels import LANES, below, inner, just_above, kernel, lowest_bit, uint64
+from dmiml.kernels import LANES, aligned, below, equal, inner, just_above, kernel, lowest_bit, uint64
 from dmiml.parallel import spread
 
 NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing
 
 _TOGETHER = 4  # queries that use a column while it is in the fastest cache
+_FEW_DISTANCES = 16  # up to here, a quick scan for each distance in turn beats one scan that sorts
 _NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
 
 
@@ -36,7 +38,7 @@ def padded(n: int) -> int:
 
 def prepare(table: np.ndarray, nominal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`marked` columns × rows, padded to whole vectors, and which loop of `add_column` each column takes."""
-    columns = np.zeros((len(table), padded(table.shape[1])), table.dtype)
+    columns = aligned((len(table), padded(table.shape[1])), table.dtype)
     columns[:, : table.shape[1]] = table
     incomplete = (table == missing(table.dtype.type)).any(1)
     return columns, np.where(nominal, _NOMINAL, np.where(incomplete, _WITH_MISSING, _NUMERIC))
@@ -45,7 +47,7 @@ def prepare(table: np.ndarray, nominal: np.ndarray) -> tuple[np.ndarray, np.ndar
 def nearest(
     table: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, counts: np.ndarray, k: int
 ) -> np.ndarray:
-    """counts × queries × k positions in `train`. `table` is `marked` columns × rows; no row is its own neighbour."""
+    """counts × queries × k positions in `train`, in no order. `table` is `marked` columns × rows."""
     dtype, n = table.dtype.type, len(train)
     columns, kinds = prepare(table.take(train, axis=1), nominal)
     own, out = _own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
@@ -53,7 +55,7 @@ def nearest(
     def work(start: int, stop: int) -> None:
         points = table.take(queries[start:stop], axis=1)
         scratch = (
-            np.empty((_TOGETHER, size), kind) for size, kind in ((len(columns.T), dtype), (k, dtype), (k, np.int32))
+            aligned((_TOGETHER, size), kind) for size, kind in ((len(columns.T), dtype), (k, dtype), (k, np.int32))
         )
         _walk(columns, n, kinds, missing(dtype), far(dtype), points, own[start:stop], counts, *scratch, out, start)
 
@@ -171,13 +173,37 @@ def _walk(
 
 @inner
 def reselect(distances: np.ndarray, best: np.ndarray, found: np.ndarray) -> None:
-    """Distances only grow. So the last neighbours bound the next, and stay if none of theirs grew."""
-    bound, grew = best[0], False
+    """Update the neighbours after distances have grown. Of their order, only the farthest being last is kept."""
+    edge, edge_row = best[-1], found[-1]
+    bound, kept = edge, uint64(0)
     for at in range(len(best)):
-        now = distances[uint64(found[at])]
-        bound, grew = max(bound, now), grew | (now != best[at])
-    if grew:
+        j = found[at]
+        now = distances[uint64(j)]
+        best[kept], found[kept], bound = now, j, max(bound, now)
+        # Every other row lay beyond the edge, and still does. So a neighbour that is within it stays.
+        kept += uint64((now < edge) | ((now == edge) & (j <= edge_row)))
+    if kept == len(best):
+        return
+    if distances.itemsize == 2 and bound - edge <= _FEW_DISTANCES:
+        _refill(distances, edge, edge_row + 1, best, found, kept)
+    else:
         _select(distances, just_above(bound), best, found)
+
+
+@inner
+def _refill(distances: np.ndarray, edge: float, row: int, best: np.ndarray, found: np.ndarray, kept: int) -> None:
+    """Take rows in order of whole-number distance and then of position, from `row` at the distance `edge` on."""
+    unseen = ~uint64(0) << uint64(row % LANES)
+    for distance in range(int(edge), int(edge) + _FEW_DISTANCES + 1):
+        for start in range(row - row % LANES, len(distances), LANES):
+            hits, unseen = equal(distances, start, distance) & unseen, ~uint64(0)
+            while hits:
+                best[kept], found[kept] = distance, start + lowest_bit(hits)
+                hits &= hits - uint64(1)
+                kept += uint64(1)
+                if kept == len(best):
+                    return
+        row = 0
 
 
 @inner

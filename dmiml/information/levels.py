@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmiml.binning import Columns
+from dmiml.binning import Columns, listed_in
 from dmiml.errors import DmimlError
-from dmiml.kernels import inner, kernel, njit, uint64
+from dmiml.kernels import LANES, equal, inner, kernel, lowest_bit, njit, popcount, uint64
 
 MISSING = -1
 MAX_PACKED_BYTES = 4 << 30
@@ -36,12 +36,12 @@ class Levels(NamedTuple):
         levels = cls(
             np.zeros(p + 1, np.int64),
             np.zeros(most + 1, np.int64),
-            np.empty(listed + 1, np.int32),
+            np.empty(listed, np.int32),
             np.empty(most, np.int32),
             np.empty(p, np.int32),
             codes.n_rows,
         )
-        _list_rows(codes, levels, np.zeros(n_codes, np.int64), np.empty(codes.n_rows, np.int32))
+        _list_rows(codes, levels, np.zeros(n_codes, np.int64), np.empty(codes.n_rows + LANES, np.int32))
         count = levels.first[-1]
         return levels._replace(
             start=levels.start[: count + 1], rows=levels.rows[: levels.start[count]].copy(), code=levels.code[:count]
@@ -94,49 +94,41 @@ class Levels(NamedTuple):
 
 
 @kernel
-def _list_rows(codes: Columns, levels: Levels, cursor: np.ndarray, slots: np.ndarray) -> None:
-    """A counting sort of each column. A value's slot is the value plus one, which leaves slot 0 for missing."""
+def _list_rows(codes: Columns, levels: Levels, sizes: np.ndarray, slots: np.ndarray) -> None:
+    """Group each column's rows by slot: the value plus one, which leaves slot 0 for missing."""
     n, t = codes.n_rows, 0
     for c in range(len(codes.fill)):
-        values, rows = (
-            codes.values[codes.start[c] : codes.start[c + 1]],
-            codes.rows[codes.start[c] : codes.start[c + 1]],
-        )
+        rows, values = listed_in(codes, c)
         listed, fill = len(values), int(codes.fill[c]) + 1
         top = fill
         for e in range(listed):
             slots[e] = int(values[e]) + 1 if values[e] == values[e] else 0
             top = max(top, slots[e])
-        for e in range(listed):
-            cursor[uint64(slots[e])] += 1
-        cursor[fill] += n - listed
+        slots[listed : listed + LANES] = -1
         base = 0
         for slot in range(top + 1):
-            if cursor[slot] > cursor[base]:
-                base = slot
-        levels.base[c] = base - 1
+            size = n - listed if slot == fill else 0
+            for start in range(0, listed, LANES):
+                size += popcount(equal(slots, start, slot))
+            sizes[slot] = size
+            base = slot if size > sizes[base] else base
+        if listed < n and base != fill:  # the unlisted rows are a level, so list every row
+            e = listed - 1
+            for row in range(n - 1, -1, -1):
+                here = e >= 0 and rows[e] == row
+                slots[row], e = slots[e] if here else fill, e - here
+            slots[n : n + LANES], listed = -1, n
         for slot in range(top + 1):
-            size, cursor[slot] = cursor[slot], levels.start[t]
-            if size and slot != base:
-                levels.code[t], levels.start[t + 1] = slot - 1, levels.start[t] + size
-                t += 1
-        levels.first[c + 1] = t
-        cursor[base] = len(levels.rows) - 1  # base rows all land on a spare last place, which saves a branch
-        if listed == n or base == fill:
-            for e in range(listed):
-                slot = uint64(slots[e])
-                levels.rows[uint64(cursor[slot])] = rows[e]
-                cursor[slot] += slots[e] != base
-        else:
-            e = 0
-            for row in range(n):
-                here = e < listed and rows[e] == row
-                slot = slots[e] if here else fill
-                levels.rows[cursor[slot]] = row
-                cursor[slot] += slot != base
-                e += here
-        for slot in range(top + 1):
-            cursor[slot] = 0
+            if sizes[slot] and slot != base:
+                at = uint64(levels.start[t])
+                for start in range(0, listed, LANES):
+                    hits = equal(slots, start, slot)
+                    while hits:
+                        e = start + lowest_bit(hits)
+                        levels.rows[at] = e if listed == n else rows[uint64(e)]
+                        hits, at = hits & (hits - uint64(1)), at + uint64(1)
+                levels.code[t], levels.start[t + 1], t = slot - 1, at, t + 1
+        levels.base[c], levels.first[c + 1] = base - 1, t
 
 
 @kernel
