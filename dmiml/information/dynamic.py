@@ -7,188 +7,141 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmiml.information.levels import Levels, bit, level_rows, pack
-from dmiml.information.measures import Information, refine
-from dmiml.information.tables import Packed, Scratch, copy, count, measure, measure_parts, phi, subtract, tally
+from dmiml.information.cells import Cells, Split, divide, find_leaving
+from dmiml.information.levels import Levels, level_rows, masks_for, pack
+from dmiml.information.measures import Information
+from dmiml.information.tables import Packed, Scratch, copy, count, four_cells, phi, subtract, tally
 from dmiml.kernels import inner, kernel, uint64
 from dmiml.parallel import spread
 
 
-class _Cells(NamedTuple):
-    """Groups of rows that agree on the features chosen since the last fresh start."""
+class _Pairs(NamedTuple):
+    """Each label, paired with the chosen features and with the labels before it.
 
-    of_row: np.ndarray
-    start: np.ndarray  # cell c holds rows[start[c]:start[c + 1]]
-    rows: np.ndarray
-    whole: np.ndarray  # (first row, size, cell) of each label set that lies in one cell: only these can be recognized
-    tau: int
+    The first `n_levels` packed columns are all the levels of `n_many` many-valued features, bases included. Each
+    later one is a two-valued feature or a label. So two flat loops meet every pair.
+    """
 
-
-class _Split(NamedTuple):
-    """Working memory for one candidate's split of the cells."""
-
-    masks: np.ndarray  # the rows of each of its levels
-    in_level: np.ndarray  # per cell
-    in_base: np.ndarray  # per cell
-    gone: np.ndarray  # the mask of the rows that would leave
-    off_base: np.ndarray
+    packed: Packed
+    n_levels: int
+    n_many: int
 
 
 class Unrecognized:
     """O_u: at first all rows, in one cell. Rows are repacked as they leave, so later steps are cheaper."""
 
-    def __init__(self, information: Information, tau: int, cells: np.ndarray | None = None) -> None:
-        self.information, self.tau, self.n_rows = information, tau, information.n_rows
-        cells = np.zeros(self.n_rows, np.int64) if cells is None else cells
-        start, rows = np.zeros(cells.max(initial=0) + 2, np.int64), np.empty(self.n_rows, np.int32)
-        whole = np.empty((self.n_rows, 3), np.int64)
-        n_whole = _index_cells(cells, information.label_sets, start, rows, whole)
-        self._cells = _Cells(cells, start, rows, whole[:n_whole], tau)
-        self._most_levels = int(np.diff(information.features.first).max())
+    def __init__(self, information: Information, cells: Cells, most_levels: int) -> None:
+        self.information, self.n_rows = information, information.n_rows
+        self._cells, self._most_levels = cells, most_levels
+
+    @classmethod
+    def all_of(cls, information: Information, tau: int) -> Unrecognized:
+        cells = Cells.of(np.zeros(information.n_rows, np.int32), 1, information.label_sets, tau)
+        return cls(information, cells, int(np.diff(information.features.first).max()))
 
     def after(self, s: int, recognizing: bool = True) -> tuple[Unrecognized, bool]:
         """What is left once s has split the cells, and whether it recognized any row."""
-        split, cells = (
-            self._new_split(),
-            self._cells if recognizing else self._cells._replace(whole=self._cells.whole[:0]),
-        )
-        recognized = _find_leaving(self.information.features, s, cells, split)
-        keep = np.unpackbits(split.gone.view(np.uint8), count=self.n_rows, bitorder="little") == 0
-        remaining = self.information if keep.all() else self.information.subset(keep)
-        return Unrecognized(remaining, self.tau, refine(cells.of_row[keep], remaining.column(s))), recognized
+        cells = self._cells if recognizing else self._cells._replace(whole=self._cells.whole[:0])
+        info, split = self.information, Split.of(cells, self._most_levels)
+        keep, numbers = np.empty(self.n_rows, bool), np.empty(self.n_rows, np.int32)
+        recognized = find_leaving(info.features, s, cells, split)
+        n_cells = divide(info.features, s, cells, split, keep, numbers)
+        numbers = numbers[keep]
+        info = info if len(numbers) == self.n_rows else info.subset(keep)
+        return Unrecognized(info, Cells.of(numbers, n_cells, info.label_sets, cells.tau), self._most_levels), recognized
 
     def scores(self, candidates: np.ndarray, chosen: Sequence[int]) -> np.ndarray:
         """r(f) − U(f) − Σ_{s in chosen} E(f, s), each candidate on its own remaining rows. Others get 0."""
         features, out = self.information.features, np.zeros(self.information.n_features)
         if self.n_rows == 0:
             return out
-        packed = self._pack_pairs(np.array(chosen, np.int64))
-        table = count(packed, packed.labels[-1])
+        pairs = self._pairs(np.array(chosen, np.int64))
+        table = count(pairs.packed, pairs.packed.labels[-1])
         # A recognized cell that is also rare leaves in any case.
-        cells = self._cells._replace(whole=self._cells.whole[self._cells.whole[:, 1] > self.tau])
+        cells = self._cells._replace(whole=self._cells.whole[self._cells.whole[:, 1] > self._cells.tau])
 
         def work(start: int, stop: int) -> None:
-            sums = np.zeros((2, 1))
-            _score(
-                features, candidates[start:stop], cells, packed, table, self._new_split(), Scratch.of(packed), sums, out
-            )
+            split, scratch = Split.of(cells, self._most_levels), Scratch.of(pairs.packed)
+            _score(features, candidates[start:stop], cells, pairs, table, split, scratch, out)
 
-        spread(work, len(candidates), len(candidates) * (6 * table.size + packed.bits.size * 8))
+        spread(work, len(candidates), len(candidates) * (4 * table.size + pairs.packed.bits.size))
         return out
 
-    def _pack_pairs(self, chosen: np.ndarray) -> Packed:
-        """The chosen features and then the labels as columns, with each label paired with the columns before it."""
-        features, label_masks = self.information.features, self.information.label_masks
-        label_masks = label_masks[label_masks.any(1)]
-        q = len(label_masks) - 1
-        sizes = features.first[chosen + 1] - features.first[chosen]
-        first = np.cumsum(np.concatenate([[0], sizes, np.ones(q, np.int64)]))
-        levels = np.repeat(features.first[chosen] - first[: len(chosen)], sizes) + np.arange(first[len(chosen)])
-        bits = np.concatenate([features.masks(levels), label_masks[:-1]]).T.copy()
-        return Packed(bits, first, label_masks, len(chosen) + np.arange(q + 1), phi(self.n_rows))
-
-    def _new_split(self) -> _Split:
-        words, n_cells = self.information.features.n_words, len(self._cells.start) - 1
-        return _Split(
-            np.empty((self._most_levels, words), np.uint64),
-            np.zeros(n_cells, np.int32),
-            np.empty(n_cells, np.int32),
-            np.empty(words, np.uint64),
-            np.empty(words, np.uint64),
-        )
+    def _pairs(self, chosen: np.ndarray) -> _Pairs:
+        features, labels = self.information.features, self.information.label_masks
+        labels = labels[labels.any(1)]
+        masks = masks_for((features.first[chosen + 1] - features.first[chosen]).sum() + len(chosen), self.n_rows)
+        n_levels, n_many, width = _pack_chosen(features, chosen, labels[-1], masks)
+        bits = np.concatenate([masks[:width], labels[:-1]]).T.copy()
+        return _Pairs(Packed(bits, labels, np.arange(width, width + len(labels)), phi(self.n_rows)), n_levels, n_many)
 
 
 @kernel
-def _index_cells(cells: np.ndarray, sets: np.ndarray, start: np.ndarray, rows: np.ndarray, whole: np.ndarray) -> int:
-    for cell in cells:
-        start[cell] += 1
-    for cell in range(1, len(start)):
-        start[cell] += start[cell - 1]
-    for row in range(len(cells) - 1, -1, -1):
-        start[cells[row]] -= 1
-        rows[start[cells[row]]] = row
-    found, first, together = 0, 0, True
-    for row in range(len(cells)):
-        together &= cells[row] == cells[first]
-        if row + 1 == len(cells) or sets[row + 1] != sets[row]:
-            whole[found, 0], whole[found, 1], whole[found, 2] = first, row + 1 - first, cells[first]
-            found, first, together = found + together, row + 1, True
-    return found
-
-
-@kernel
-def _find_leaving(features: Levels, f: int, cells: _Cells, split: _Split) -> bool:
-    """Fill `split` for candidate f, and say whether it recognizes any row."""
-    in_level, in_base, gone, off_base = split.in_level, split.in_base, split.gone, split.off_base
-    for w in range(len(gone)):
-        gone[w] = off_base[w] = 0
-    for cell in range(len(in_base)):
-        in_base[cell] = cells.start[cell + 1] - cells.start[cell]
-    recognized = False
-    for t in range(features.first[f], features.first[f + 1]):
-        rows, mask = level_rows(features, t), split.masks[t - features.first[f]]
-        pack(rows, mask)
-        for row in rows:
-            in_level[uint64(cells.of_row[uint64(row)])] += 1
-        any_rare = False
-        for cell in range(len(in_base)):
-            any_rare |= (in_level[cell] > 0) & (in_level[cell] <= cells.tau)
-        if any_rare:
-            for row in rows:
-                rare = in_level[uint64(cells.of_row[uint64(row)])] <= cells.tau
-                gone[uint64(row) >> uint64(6)] |= bit(row) if rare else uint64(0)
-        recognized |= _recognize(cells.whole, in_level, mask, True, gone)
-        for cell in range(len(in_base)):
-            in_base[cell] -= in_level[cell]
-            in_level[cell] = 0
-        for w in range(len(gone)):
-            off_base[w] |= mask[w]
-    for cell in range(len(in_base)):
-        if (in_base[cell] > 0) & (in_base[cell] <= cells.tau):
-            for row in cells.rows[cells.start[cell] : cells.start[cell + 1]]:
-                w = uint64(row) >> uint64(6)
-                gone[w] |= bit(row) & ~off_base[w]
-    return recognized | _recognize(cells.whole, in_base, off_base, False, gone)
+def _pack_chosen(features: Levels, chosen: np.ndarray, every: np.ndarray, masks: np.ndarray) -> tuple[int, int, int]:
+    """The masks that `_Pairs` describes, without levels that have no rows left."""
+    width = n_levels = n_many = 0
+    for many in (True, False):
+        n_levels = width
+        for s in chosen:
+            first = width
+            if (features.first[s + 1] - features.first[s] > 1) == many:
+                for t in range(features.first[s], features.first[s + 1]):
+                    pack(level_rows(features, t), masks[width])
+                    width += features.start[t + 1] > features.start[t]
+            if many and width > first:
+                for w in range(len(every)):
+                    masks[width, w] = every[w]
+                    for level in range(first, width):
+                        masks[width, w] ^= masks[level, w]
+                width, n_many = width + 1, n_many + 1
+    return n_levels, n_many, width
 
 
 @inner
-def _recognize(whole: np.ndarray, sizes: np.ndarray, mask: np.ndarray, inside: bool, gone: np.ndarray) -> bool:
-    """Mark each label set that is all of its cell's rows inside (or outside) `mask`."""
-    recognized = False
-    for at in range(len(whole)):
-        first, size = whole[at, 0], whole[at, 1]
-        if sizes[uint64(whole[at, 2])] == size:
-            for row in range(first, first + size):
-                if (mask[row >> 6] & bit(row) != 0) != inside:
-                    break
-            else:
-                recognized = True
-                for row in range(first, first + size):
-                    gone[row >> 6] |= bit(row)
-    return recognized
+def _unshared(pairs: _Pairs, table: np.ndarray) -> float:
+    """V = n·(Σ H(label) − Σ I(u;v)) over the pairs, for the n rows counted in `table`."""
+    phi, sizes, n_levels = pairs.packed.phi, table[-1], uint64(pairs.n_levels)
+    n = uint64(sizes[-1])
+    column_entropy, total, done = pairs.n_many * phi[n], 0.0, n_levels
+    for t in range(n_levels if n else uint64(0)):
+        column_entropy -= phi[sizes[t]]
+    for i in range(len(table) - 1):
+        counts, width = table[i], uint64(pairs.packed.reach[i])
+        ones = uint64(counts[-1])
+        if ones == 0 or ones == n:
+            continue
+        for t in range(done, width):
+            column_entropy += phi[n] - phi[sizes[t]] - phi[n - sizes[t]]
+        done, margin = width, phi[ones] + phi[n - ones]
+        cells = -pairs.n_many * margin
+        for t in range(n_levels):
+            cells += phi[counts[t]] + phi[sizes[t] - counts[t]]
+        for t in range(n_levels, width):
+            cells += four_cells(phi, counts[t], sizes[t], ones - counts[t], n - sizes[t]) - margin
+        total += phi[n] - margin - (cells + column_entropy)
+    return total
 
 
 @kernel
 def _score(
     features: Levels,
     candidates: np.ndarray,
-    cells: _Cells,
-    packed: Packed,
+    cells: Cells,
+    pairs: _Pairs,
     table: np.ndarray,
-    split: _Split,
+    split: Split,
     scratch: Scratch,
-    sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """T(f;u;v) is I(u;v) − I(u;v|f). So with V(rows) = n·(Σ H(l) − Σ I(u;v)) over the pairs that are packed,
-    n times the score is V of the remaining rows less V of each part into which f splits them.
+    """T(f;u;v) is I(u;v) − I(u;v|f). So n times the score is V of the remaining rows, less V of each part into
+    which f splits them.
     """
-    of_all = np.nan
+    packed, part, rest = pairs.packed, scratch.part, scratch.rest
+    of_all = _unshared(pairs, table)
     for f in candidates:
-        off_base = features.start[features.first[f + 1]] - features.start[features.first[f]]
-        if off_base == 0:
+        if features.start[features.first[f + 1]] == features.start[features.first[f]]:
             continue
-        _find_leaving(features, f, cells, split)
+        find_leaving(features, f, cells, split)
         masks = split.masks[: features.first[f + 1] - features.first[f]]
         any_left = any_gone = uint64(0)
         for w in range(len(split.gone)):
@@ -198,14 +151,13 @@ def _score(
                 masks[m, w] &= ~split.gone[w]
         if any_left == 0:  # f is constant on the remaining rows
             continue
-        copy(table, scratch.rest)
+        copy(table, rest)
         if any_gone:
-            tally(packed, split.gone, scratch.part, scratch)
-            subtract(packed, scratch.rest, scratch.part)
-        n, before = scratch.rest[-1, -1], of_all
-        if any_gone or before != before:
-            sums[0, 0] = 0
-            before = measure(packed, scratch.rest, scratch, sums) - sums[0, 0]
-            of_all = of_all if any_gone else before
-        sums[0, 0] = 0
-        out[f] = (before - (measure_parts(packed, masks, scratch, sums) - sums[0, 0])) / n
+            tally(packed, split.gone, part, scratch)
+            subtract(packed, rest, part)
+        n, gain = rest[-1, -1], _unshared(pairs, rest) if any_gone else of_all
+        for m in range(len(masks)):
+            tally(packed, masks[m], part, scratch)
+            subtract(packed, rest, part)
+            gain -= _unshared(pairs, part)
+        out[f] = (gain - _unshared(pairs, rest)) / n

@@ -69,10 +69,9 @@ class Levels(NamedTuple):
 
     def subset(self, keep: np.ndarray) -> Levels:
         """The same levels, some now empty, over the rows where `keep` is true."""
-        position = np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, -1)
-        start, rows = np.zeros_like(self.start), np.empty(len(self.rows) + 1, np.int32)
-        _keep_rows(self, position, start, rows)
-        return self._replace(start=start, rows=rows[: start[-1]], n_rows=int(np.count_nonzero(keep)))
+        start, rows = np.empty_like(self.start), np.empty(len(self.rows) + 1, np.int32)
+        n_rows = _keep_rows(self, keep, np.empty(self.n_rows, np.int32), start, rows)
+        return Levels(self.first, start, rows[: start[-1]], self.code, self.base, n_rows)
 
     def column(self, c: int) -> np.ndarray:
         """Each row's level in column c: 0 for the base, then 1, 2 and so on."""
@@ -83,14 +82,19 @@ class Levels(NamedTuple):
 
     def masks(self, levels: np.ndarray) -> np.ndarray:
         """These levels as bits, levels × words."""
-        if len(levels) * self.n_words * 8 > MAX_PACKED_BYTES:
-            raise DmimlError(
-                f"{len(levels):,} distinct values over {self.n_rows:,} rows need more than {MAX_PACKED_BYTES >> 30} GB."
-                " Use fewer --bins, or --ignore the columns with thousands of categories."
-            )
-        masks = np.empty((len(levels), self.n_words), np.uint64)
+        masks = masks_for(len(levels), self.n_rows)
         _pack(self, levels, masks)
         return masks
+
+
+def masks_for(levels: int, n_rows: int) -> np.ndarray:
+    """Room for so many levels as bits."""
+    if levels * n_rows > 8 * MAX_PACKED_BYTES:
+        raise DmimlError(
+            f"{levels:,} distinct values over {n_rows:,} rows need more than {MAX_PACKED_BYTES >> 30} GB."
+            " Use fewer --bins, or --ignore the columns with thousands of categories."
+        )
+    return np.empty((levels, -(-n_rows // 64)), np.uint64)
 
 
 @kernel
@@ -132,14 +136,18 @@ def _list_rows(codes: Columns, levels: Levels, sizes: np.ndarray, slots: np.ndar
 
 
 @kernel
-def _keep_rows(levels: Levels, position: np.ndarray, start: np.ndarray, rows: np.ndarray) -> None:
-    kept = 0
+def _keep_rows(levels: Levels, keep: np.ndarray, position: np.ndarray, start: np.ndarray, rows: np.ndarray) -> int:
+    n_rows = kept = start[0] = 0
+    for row in range(len(keep)):
+        position[row] = n_rows if keep[row] else -1
+        n_rows += keep[row]
     for t in range(len(start) - 1):
         for row in level_rows(levels, t):
             moved = position[uint64(row)]
             rows[uint64(kept)] = moved
             kept += moved >= 0
         start[t + 1] = kept
+    return n_rows
 
 
 @kernel

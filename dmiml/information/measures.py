@@ -9,8 +9,9 @@ import numpy as np
 
 from dmiml.binning import Columns
 from dmiml.information import classes
+from dmiml.information.blocks import Block, measure_given
 from dmiml.information.levels import Levels
-from dmiml.information.tables import Packed, Scratch, count, measure_given, phi
+from dmiml.information.tables import Packed, count, phi
 from dmiml.lazy import lazy
 from dmiml.parallel import spread
 
@@ -39,18 +40,6 @@ def with_every_row(label_masks: np.ndarray, n: int) -> np.ndarray:
     every = np.full((1, label_masks.shape[1]), np.iinfo(np.uint64).max, np.uint64)
     every[0, -1] >>= np.uint64(-n % 64)
     return np.concatenate([label_masks, every])
-
-
-class _Block:
-    """Neighbouring features, packed, with their table over all rows."""
-
-    def __init__(self, columns: slice, packed: Packed) -> None:
-        self.columns, self.packed, self.scratch = columns, packed, Scratch.of(packed)
-        self.table = count(packed, packed.labels[-1])
-
-    @lazy
-    def unlabelled(self) -> _Block:
-        return _Block(self.columns, self.packed._replace(labels=self.packed.labels[-1:], reach=self.packed.reach[-1:]))
 
 
 class Information:
@@ -112,7 +101,7 @@ class Information:
 
     def redundancy(self, s: int) -> np.ndarray:
         """I(f; s)"""
-        return self.entropy - self._measure([block.unlabelled for block in self._blocks], self._masks(s), 1)[-1]
+        return self.entropy - self._measure(self._unlabelled, self._masks(s), 1)[-1]
 
     def class_information(self, numbers: np.ndarray) -> np.ndarray:
         """I(f; z), for any variable z numbered from 0, such as `label_sets`"""
@@ -131,24 +120,29 @@ class Information:
     def level_counts(self, t: int) -> np.ndarray:
         """How many rows each level shares with level t."""
         mask = self.features.masks(np.array([t]))[0]
-        return np.concatenate([count(block.unlabelled.packed, mask)[0, :-1] for block in self._blocks])
+        return np.concatenate([count(block.packed, mask)[0, :-1] for block in self._unlabelled])
 
     @lazy
     def label_masks(self) -> np.ndarray:
         return with_every_row(self.labels.masks(np.arange(self.n_labels)), self.n_rows)
 
     @lazy
-    def _blocks(self) -> list[_Block]:
+    def _blocks(self) -> list[Block]:
         first = self.features.first
         masks = self.features.masks(np.arange(first[-1]))
         width = max(_BLOCK_COUNTS // max(self.n_labels, self.features.n_words // 2), 128)
         edges = np.unique(np.r_[0, np.searchsorted(first, np.arange(width, first[-1], width)), self.n_features])
         blocks = []
-        for a, b in pairwise(edges):
-            bits, reach = masks[first[a] : first[b]].T.copy(), np.full(self.n_labels + 1, b - a)
-            packed = Packed(bits, first[a : b + 1] - first[a], self.label_masks, reach, phi(self.n_rows))
-            blocks.append(_Block(slice(a, b), packed))
+        for a, b in pairwise(edges.tolist()):
+            bits, reach = masks[first[a] : first[b]].T.copy(), np.full(self.n_labels + 1, first[b] - first[a])
+            blocks.append(
+                Block.of(a, first[a : b + 1] - first[a], Packed(bits, self.label_masks, reach, phi(self.n_rows)))
+            )
         return blocks
+
+    @lazy
+    def _unlabelled(self) -> list[Block]:
+        return [block.unlabelled() for block in self._blocks]
 
     @lazy
     def _by_label(self) -> np.ndarray:
@@ -161,14 +155,12 @@ class Information:
         out = self._measure(self._blocks, masks, self.n_labels if per_label else 1)
         return out[:-1] if per_label else out[0]
 
-    def _measure(self, blocks: list[_Block], masks: np.ndarray, label_rows: int) -> np.ndarray:
+    def _measure(self, blocks: list[Block], masks: np.ndarray, label_rows: int) -> np.ndarray:
         out = np.empty((label_rows + 1, self.n_features))
 
         def work(start: int, stop: int) -> None:
             for block in blocks[start:stop]:
-                sums = np.zeros((label_rows + 1, len(block.packed.first) - 1))
-                measure_given(block.packed, block.table, masks, block.scratch, sums)
-                np.divide(sums, self.n_rows, out=out[:, block.columns])
+                measure_given(block, masks, out)
 
         per_level = 8 * len(blocks[0].table) + 4 * self.features.n_words
         spread(work, len(blocks), len(self.features.code) * per_level * (len(masks) + 1) / 2)

@@ -60,7 +60,7 @@ class _Rows:
     """O_u through the steps of one ranking."""
 
     def __init__(self, training: Training, tau: int, recognizing: bool) -> None:
-        self.everything = self.now = Unrecognized(training.information, tau)
+        self.everything = self.now = Unrecognized.all_of(training.information, tau)
         self.recognizing, self.recognized = recognizing, False
         self.left_after: list[int] = []
         self.restarts: set[int] = set()
