@@ -1,6 +1,7 @@
 """A bar on a terminal. Into a log go only a few plain lines, and only for long work."""
 
 import logging
+import mmap
 import sys
 import threading
 import time
@@ -15,12 +16,12 @@ _BAR_AFTER, _LINE_AFTER, _LONGEST_SILENCE = 0.5, 5.0, 600.0  # seconds
 class Progress:
     """Call it with the share done, from any thread."""
 
-    _compiled_at = 0.0
+    _compiled_at = memoryview(mmap.mmap(-1, 8)).cast("d")  # in memory that forked workers share
 
     @classmethod
     def restart_clocks(cls) -> None:
         """Time spent compiling says nothing about the rest of the work."""
-        cls._compiled_at = time.monotonic()
+        cls._compiled_at[0] = time.monotonic()
 
     def __init__(self, title: str) -> None:
         self.title, self.started, self.lock = title, time.monotonic(), threading.Lock()
@@ -42,8 +43,8 @@ class Progress:
 
     def __call__(self, share: float) -> None:
         with self.lock:
-            if self.started < self._compiled_at:
-                self.started, self.share_at_start = self._compiled_at, self.share
+            if self.started < self._compiled_at[0]:
+                self.started, self.share_at_start = self._compiled_at[0], self.share
             elapsed, self.share = time.monotonic() - self.started, max(self.share, share)
             if elapsed < self.next_at or self.share <= self.share_at_start:
                 return

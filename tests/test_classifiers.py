@@ -1,3 +1,8 @@
+import os
+import re
+from dataclasses import replace
+
+import numba
 import numpy as np
 import pytest
 from scipy.sparse import csc_array
@@ -6,7 +11,7 @@ from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.svm import LinearSVC
 
 from dmiml import parallel
-from dmiml.classifiers import CLASSIFIERS, classify, neighbours
+from dmiml.classifiers import CLASSIFIERS, classify, neighbours, shortlists, sparse_search
 from dmiml.classifiers.problem import Problem
 from tests import reference
 from tests.awkward import awkward, dense
@@ -48,7 +53,7 @@ def test_mlknn_equals_the_plain_model(seed, bins, k, monkeypatch):
 def test_the_sparse_search_finds_the_same_neighbours(seed, monkeypatch):
     data = awkward(seed, rows=100, sparse=True)
     problem = problem_of(data.X, data.nominal, data.Y, [11], bins=5)
-    monkeypatch.setattr(neighbours, "sparse_steps", lambda start: 0)
+    monkeypatch.setattr(sparse_search, "steps", lambda start: 0)
     monkeypatch.delattr(neighbours, "nearest")
     values, rows = plain_values(problem), np.arange(100)
     assert problem.neighbours(rows)[0].tolist() == [
@@ -66,7 +71,19 @@ def test_what_is_too_large_for_a_narrow_integer(form, case):
     nominal, rows = np.full(X.shape[1], case == "category numbers"), np.arange(30)
     problem = problem_of(form(X), nominal, X[:, :1] > 0, [1, X.shape[1]], bins=50 if case == "distances" else 3)
     expected = [reference.nearest(plain_values(problem), nominal, problem.train, row, 3) for row in rows]
-    assert problem.neighbours(rows)[1].tolist() == expected
+    assert np.sort(problem.neighbours(rows)[1]).tolist() == list(map(sorted, expected))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("spare", [0, 2, 50])
+def test_folds_that_share_a_search_get_their_own_neighbours(seed, spare, monkeypatch):
+    monkeypatch.setattr(shortlists, "length_for", lambda k: k + spare)
+    data, shared = awkward(seed), {}
+    rows = np.arange(len(data.Y))
+    for fold in range(3):
+        alone = problem_of(data.X, data.nominal, data.Y, [1, 2, 3, 6, 11], bins=3 + 20 * (seed % 2))
+        alone = replace(alone, train=rows[rows % 3 != fold], fit_rows=None)
+        assert (np.sort(replace(alone, shared=shared).neighbours(rows)) == np.sort(alone.neighbours(rows))).all()
 
 
 def test_binary_relevance_knn_is_a_vote():
@@ -105,3 +122,12 @@ def test_labels_that_are_never_or_always_set(name, pattern):
     data = awkward(1)
     labels, scores = predict(name, problem_of(data.X, data.nominal, np.tile(np.uint8(pattern), (64, 1)), [3]))
     assert (labels == pattern).all() and (scores.round() == pattern).all()
+
+
+@pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") == "1", reason="bounds checks keep loops scalar")
+@pytest.mark.parametrize("dtype", [np.int16, np.float64])
+def test_the_neighbour_loop_compiles_to_vector_instructions(dtype):
+    add, row = numba.njit(neighbours.add_column.py_func, _nrt=False), np.zeros(64, dtype)
+    add(row, row.copy(), dtype(1), 0, neighbours.missing(dtype))
+    multiplication = r" mul [a-z ]*<\d+ x i16>" if dtype == np.int16 else r" fmul <\d+ x double>"
+    assert re.search(multiplication, add.inspect_llvm(add.signatures[0]))

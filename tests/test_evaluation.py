@@ -8,7 +8,7 @@ import pytest
 
 import dmiml
 from dmiml.errors import DmimlError, SettingError
-from dmiml.experiment import folds
+from dmiml.experiment import folds, forks
 from dmiml.experiment.selection import select_features, training_of
 from dmiml.experiment.settings import FeatureCounts, Settings
 from dmiml.selectors.method import Method
@@ -185,3 +185,11 @@ def test_a_live_function_is_never_taken_from_the_store():
     for order in ([0, 1], [2, 3]):  # noqa: B007
         firsts.append(dmiml.evaluate("synthetic", mine, n_features=2, repeats=1).rankings["index"][0])
     assert firsts == [0, 2]
+
+
+@pytest.mark.parametrize("classifier", ["mlknn", "br-logistic"])
+def test_where_no_process_can_fork_the_results_are_the_same(classifier, monkeypatch):
+    study = {"n_features": 3, "folds": 3, "repeats": 1, "classifier": classifier, "recompute": True}
+    alone = dmiml.evaluate("synthetic", ["lrfs", "dmiml-m"], jobs=1, **study)
+    monkeypatch.setattr(forks, "can_fork", lambda: False)
+    assert dmiml.evaluate("synthetic", ["lrfs", "dmiml-m"], jobs=2, **study).folds.equals(alone.folds)

@@ -90,6 +90,27 @@ def test_a_stopped_run_resumes_to_the_same_results(dmiml, tmp_path, stop):
     assert files(tmp_path / "run") == files(tmp_path / "unbroken")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+@pytest.mark.parametrize("case", ["ctrl-c", "kill the command", "kill a worker"])
+def test_no_worker_outlives_a_stopped_run(dmiml, tmp_path, case):
+    (tmp_path / "hold").touch()
+    with started(*STUDY, "--jobs", 2, "--out", "run", preexec_fn=hear_ctrl_c, start_new_session=True) as process:
+        wait_for(lambda: len(calls()) >= 5)
+        worker = int(calls()[-1].split()[0])
+        assert worker != process.pid
+        if case == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)
+        else:
+            os.kill(worker if case == "kill a worker" else process.pid, signal.SIGKILL)
+        errors = process.communicate(timeout=30)[1]  # it returns once no process holds the pipe
+    assert process.returncode == {"ctrl-c": 130, "kill the command": -9, "kill a worker": 1}[case]
+    assert "Traceback" not in errors and ("died" in errors) == (case == "kill a worker")
+    (tmp_path / "hold").unlink()
+    assert "already done" in dmiml(*STUDY, "--out", "run").stderr
+    dmiml(*STUDY, "--out", "unbroken", "--recompute", "--jobs", 1)
+    assert files(tmp_path / "run") == files(tmp_path / "unbroken")
+
+
 @pytest.mark.parametrize("room", [100, 3000], ids=["for no job", "for jobs but no run folder"])
 def test_a_full_disk_loses_nothing(dmiml, tmp_path, room):
     dmiml("evaluate", *QUICK, "--method", "ami", "--out", "run")

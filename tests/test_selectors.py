@@ -1,4 +1,5 @@
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -132,16 +133,18 @@ def test_random_depends_on_the_seed_alone():
     assert first == again != other
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(6))
 def test_label_redundancy_misleads_a_plain_sum_of_relevances(seed):
     data = make_synthetic(seed=seed)
 
-    def first_five(method):
-        ranking = Method.parse(method).rank(Training(data.X, data.Y, data.nominal), 5)
-        return {data.feature_names[f] for f in ranking.indices}
+    def places(method, word):
+        ranking = Method.parse(method).rank(Training(data.X, data.Y, data.nominal), 50)
+        return [place for place, f in enumerate(ranking.indices, 1) if re.search(word, data.feature_names[f])]
 
-    independent = {"relevant_1", "relevant_2", "relevant_3"}
-    assert all("group" in name for name in first_five("fimf:labels=0"))  # r(f) alone
-    assert sum("group" in name for name in first_five("d2f")) >= 3
-    assert first_five("pmu") >= independent and not any("group" in name for name in first_five("pmu"))
-    assert first_five("lrfs") >= independent and any("group" in name for name in first_five("lrfs"))
+    independent = "relevant_[123]"
+    assert places("fimf:labels=0", "group") == [1, 2, 3, 4, 5, 6]  # r(f) alone takes every copy first
+    for method in ("lrfs", "d2f"):
+        assert places(method, independent)[-1] <= 7
+        assert places(method, "group")[0] <= 3
+    assert places("pmu", independent) == [1, 2, 3]
+    assert places("pmu", "group")[0] > places("pmu", "noise")[0]  # it overcorrects

@@ -45,56 +45,51 @@ def prepare(table: np.ndarray, nominal: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def nearest(
-    table: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, counts: np.ndarray, k: int
+    table: np.ndarray,
+    nominal: np.ndarray,
+    train: np.ndarray,
+    queries: np.ndarray,
+    counts: np.ndarray,
+    k: int,
+    ordered: bool,
 ) -> np.ndarray:
-    """counts × queries × k positions in `train`, in no order. `table` is `marked` columns × rows."""
+    """counts × queries × k positions in `train`, nearest first if `ordered`. `table` is `marked` columns × rows."""
     dtype, n = table.dtype.type, len(train)
     columns, kinds = prepare(table.take(train, axis=1), nominal)
-    own, out = _own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
+    own, out = own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
 
     def work(start: int, stop: int) -> None:
         points = table.take(queries[start:stop], axis=1)
         scratch = (
             aligned((_TOGETHER, size), kind) for size, kind in ((len(columns.T), dtype), (k, dtype), (k, np.int32))
         )
-        _walk(columns, n, kinds, missing(dtype), far(dtype), points, own[start:stop], counts, *scratch, out, start)
+        _walk(
+            columns,
+            n,
+            kinds,
+            missing(dtype),
+            far(dtype),
+            points,
+            own[start:stop],
+            counts,
+            ordered,
+            *scratch,
+            out,
+            start,
+        )
 
     spread(work, len(queries), len(queries) * columns.nbytes / 16, reporting=True)
     return out
 
 
-def nearest_sparse(
-    table: object, fill: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, k: int
-) -> np.ndarray:
-    """The same for all columns of a scipy matrix whose unlisted cells are `fill`, at a cost set by what is listed."""
-    by_row = table.tocsr()  # type: ignore[attr-defined]
-    columns, points = by_row[train].tocsc(), by_row[queries]
-    parts = [(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (columns, points)]
-    to_fill = np.full(padded(len(train)), np.inf)
-    to_fill[: len(train)] = 0
-    _add_distance_to_fill(parts[0], fill, nominal, to_fill)
-    own, out = _own_places(by_row.shape[0], train, queries), np.empty((1, len(queries), k), np.int32)
-
-    def work(start: int, stop: int) -> None:
-        _walk_sparse(*parts, fill, nominal, to_fill, own, np.empty_like(to_fill), np.empty(k), out[0], start, stop)
-
-    spread(work, len(queries), 4 * sparse_steps(columns.indptr) + len(queries) * len(train), reporting=True)
-    return out
-
-
-def sparse_steps(start: np.ndarray) -> float:
-    """About how many terms the sparse search adds up."""
-    return float((np.diff(start).astype(float) ** 2).sum())
-
-
-def _own_places(n_rows: int, train: np.ndarray, queries: np.ndarray) -> np.ndarray:
+def own_places(n_rows: int, train: np.ndarray, queries: np.ndarray) -> np.ndarray:
     places = np.full(n_rows, -1)
     places[train] = np.arange(len(train))
     return places[queries]
 
 
 @inner
-def _term(x: float, y: float, exact_only: bool) -> float:
+def term(x: float, y: float, exact_only: bool) -> float:
     return (x != y) if exact_only else (x - y) * (x - y)
 
 
@@ -103,17 +98,17 @@ def add_column(distances: np.ndarray, column: np.ndarray, value: float, kind: in
     # Three loops, so that the common ones compile to the fewest vector instructions.
     if kind == _NOMINAL or value == missing:
         for j in range(len(distances)):
-            distances[j] += _term(column[j], value, True)
+            distances[j] += term(column[j], value, True)
     elif kind == _NUMERIC:
         for j in range(len(distances)):
-            distances[j] += _term(column[j], value, False)
+            distances[j] += term(column[j], value, False)
     else:
         for j in range(len(distances)):
-            distances[j] += _term(column[j], value, column[j] == missing)
+            distances[j] += term(column[j], value, column[j] == missing)
 
 
 @inner
-def _select(distances: np.ndarray, limit: float, best: np.ndarray, found: np.ndarray) -> None:
+def select(distances: np.ndarray, limit: float, best: np.ndarray, found: np.ndarray) -> None:
     """The k smallest distances and their rows, given that at least k are below `limit`."""
     last = len(best) - 1
     for at in range(len(best)):
@@ -143,6 +138,7 @@ def _walk(
     points: np.ndarray,
     own: np.ndarray,
     counts: np.ndarray,
+    ordered: bool,
     distances: np.ndarray,
     best: np.ndarray,
     found: np.ndarray,
@@ -164,9 +160,11 @@ def _walk(
             added = counts[step]
             for g in range(group):
                 if step == 0:
-                    _select(distances[g], far, best[g], found[g])
+                    select(distances[g], far, best[g], found[g])
                 else:
                     reselect(distances[g], best[g], found[g])
+                    if ordered:
+                        _sort(best[g], found[g])
                 for at in range(found.shape[1]):
                     out[step, offset + first + g, at] = found[g, at]
 
@@ -187,7 +185,7 @@ def reselect(distances: np.ndarray, best: np.ndarray, found: np.ndarray) -> None
     if distances.itemsize == 2 and bound - edge <= _FEW_DISTANCES:
         _refill(distances, edge, edge_row + 1, best, found, kept)
     else:
-        _select(distances, just_above(bound), best, found)
+        select(distances, just_above(bound), best, found)
 
 
 @inner
@@ -207,50 +205,9 @@ def _refill(distances: np.ndarray, edge: float, row: int, best: np.ndarray, foun
 
 
 @inner
-def _float_term(x: float, y: float, nominal: bool) -> float:
-    return _term(x, y, nominal | (x == np.inf) | (y == np.inf))
-
-
-@kernel
-def _add_distance_to_fill(columns: tuple, fill: np.ndarray, nominal: np.ndarray, out: np.ndarray) -> None:
-    start, rows, values = columns
-    for c in range(len(fill)):
-        for e in range(start[c], start[c + 1]):
-            out[rows[e]] += _float_term(values[e], fill[c], nominal[c])
-
-
-@kernel
-def _walk_sparse(
-    columns: tuple,
-    points: tuple,
-    fill: np.ndarray,
-    nominal: np.ndarray,
-    to_fill: np.ndarray,
-    own: np.ndarray,
-    distances: np.ndarray,
-    best: np.ndarray,
-    out: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    """Two rows are as far apart as both are from the row of fills, but for the columns that both list."""
-    (column_start, rows, values), (point_start, point_columns, point_values) = columns, points
-    for query in range(start, stop):
-        listed = range(point_start[query], point_start[query + 1])
-        query_to_fill = 0.0
-        for e in listed:
-            query_to_fill += _float_term(point_values[e], fill[point_columns[e]], nominal[point_columns[e]])
-        for j in range(len(distances)):
-            distances[j] = to_fill[j] + query_to_fill
-        for e in listed:
-            c, y = point_columns[e], point_values[e]
-            usual, exact_only = fill[c], nominal[c]
-            y_to_fill = _float_term(y, usual, exact_only)
-            for at in range(uint64(column_start[c]), uint64(column_start[c + 1])):
-                x = values[at]
-                distances[uint64(rows[at])] += (
-                    _float_term(x, y, exact_only) - _float_term(x, usual, exact_only) - y_to_fill
-                )
-        if own[query] >= 0:
-            distances[own[query]] = np.inf
-        _select(distances, np.inf, best, out[query])
+def _sort(best: np.ndarray, found: np.ndarray) -> None:
+    for place in range(1, len(best)):
+        distance, j, at = best[place], found[place], place
+        while at and (distance < best[at - 1] or (distance == best[at - 1] and j < found[at - 1])):
+            best[at], found[at], at = best[at - 1], found[at - 1], at - 1
+        best[at], found[at] = distance, j

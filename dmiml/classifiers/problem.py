@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dmiml.binning import LARGEST, Columns, blocks, discretize
-from dmiml.classifiers import neighbours
+from dmiml.classifiers import neighbours, shortlists, sparse_search
 from dmiml.data.dataset import Matrix
 from dmiml.errors import DmimlError
 
@@ -41,6 +41,7 @@ class Problem:
     fit_rows: np.ndarray | None
     k: int = 3
     as_given: bool = False  # neither bin nor scale
+    shared: dict[str, np.ndarray] | None = None  # one for all the folds that have these very columns and bins
 
     def columns(self) -> Columns:
         return self._encode(self.X, self.nominal)
@@ -49,18 +50,30 @@ class Problem:
         """The k nearest training rows of each query, as counts × queries × k positions in `train`."""
         if len(self.train) <= self.k:
             raise DmimlError(f"{len(self.train)} training rows are too few for {self.k} neighbours. Lower -k.")
+        if self.shared is None:
+            return self._search(self.train, queries, self.k)
+        if "shortlists" not in self.shared:
+            rows = np.arange(self.X.shape[0])
+            length = min(shortlists.length_for(self.k), len(rows) - 1)
+            self.shared["shortlists"] = self._search(rows, rows, length, ordered=True)
+        near, short = shortlists.among(self.shared["shortlists"], self.train, queries, self.k)
+        if len(short):
+            near[:, short] = self._search(self.train, queries[short], self.k)
+        return near
+
+    def _search(self, train: np.ndarray, queries: np.ndarray, k: int, ordered: bool = False) -> np.ndarray:
         X, (n, p) = self.X, self.X.shape
         # A sparse step costs about as much as 40 dense ones, which go 16 to an instruction.
-        if not isinstance(X, np.ndarray) and self.counts[0] == p and 40 * neighbours.sparse_steps(X.indptr) < p * n * n:
+        if not isinstance(X, np.ndarray) and self.counts[0] == p and 40 * sparse_search.steps(X.indptr) < p * n * n:
             codes = self.columns()
             table = type(X)((neighbours.marked(codes.values, np.float64), codes.rows, codes.start), shape=X.shape)
-            return neighbours.nearest_sparse(table, codes.fill, self.nominal, self.train, queries, self.k)
+            return sparse_search.nearest(table, codes.fill, self.nominal, train, queries, k)
         table, nominal, counts = self.table(), self.nominal, self.counts
         # A column that is constant in training moves no row past another.
-        varying = (table != table[:, self.train[:1]]).take(self.train, axis=1).any(1)
+        varying = (table != table[:, train[:1]]).take(train, axis=1).any(1)
         if not varying.all():
             table, nominal, counts = table[varying], nominal[varying], np.cumsum(varying)[counts - 1]
-        return neighbours.nearest(table, nominal, self.train, queries, counts, self.k)
+        return neighbours.nearest(table, nominal, train, queries, counts, k, ordered)
 
     def table(self) -> np.ndarray:
         """Columns × rows, as int16 if no distance can be too large for it."""

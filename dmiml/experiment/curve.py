@@ -15,8 +15,19 @@ from dmiml.metrics.scoring import score
 from dmiml.selectors.training import Training
 
 
-def curve(data: Dataset | Training, fold: Fold, ranked: Sequence[int] | None, settings: Settings) -> np.ndarray:
-    """counts × metrics on the fold's test rows, for prefixes of `ranked`; with None, one row for all features."""
+def shares_search(settings: Settings) -> bool:
+    """Whether a method's folds all have the same distances, so that one neighbour search can serve them."""
+    same_bins = settings.protocol == "paper" and settings.classify_on == "bins"
+    return same_bins and settings.classifier.endswith("knn") and settings.split != "given"
+
+
+def curve(
+    data: Dataset | Training, fold: Fold, ranked: Sequence[int] | None, settings: Settings, shared: dict | None = None
+) -> np.ndarray:
+    """counts × metrics on the fold's test rows, for prefixes of `ranked`; with None, one row for all features.
+
+    Folds that have the same `ranked` may pass one dictionary as `shared`.
+    """
     available, train, test = data.X.shape[1], fold.train, fold.test
     problem = Problem(
         X=data.X if ranked is None else data.X[:, ranked],
@@ -28,6 +39,7 @@ def curve(data: Dataset | Training, fold: Fold, ranked: Sequence[int] | None, se
         bins=settings.bins if settings.classify_on == "bins" else None,
         fit_rows=train if settings.protocol == "standard" else None,
         k=settings.k,
+        shared=shared if shares_search(settings) else None,
     )
     truth = data.Y[test]
     return np.concatenate([score(truth, *predictions) for predictions in classify(settings.classifier, problem)])

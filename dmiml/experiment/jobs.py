@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -59,7 +60,7 @@ class Result:
 
 @dataclass
 class Batch:
-    """Jobs of one fold, which share its bins, packed columns, r and U."""
+    """Jobs of one fold, which share its bins, packed columns, r and U; or the folds that share one search."""
 
     settings: Settings
     jobs: list[Job]
@@ -68,6 +69,7 @@ class Batch:
     def run(self, data: Dataset) -> Iterator[tuple[str, Result]]:
         """Each job's key and result. A job that fails does not stop the others."""
         results, training = dict(self.known), None
+        shared: dict[str | None, dict] = defaultdict(dict)  # by ranking
         for done, job in enumerate(self.jobs):
             result, started = Result(), time.perf_counter()
             try:
@@ -81,7 +83,7 @@ class Batch:
                         result.not_applicable, result.failure = made.not_applicable, made.failure
                         if made.ranking or not job.needs:
                             ranked = made.ranking.indices if made.ranking else None
-                            result.scores = curve(data, job.fold, ranked, self.settings)
+                            result.scores = curve(data, job.fold, ranked, self.settings, shared[job.needs])
             except Stopped:
                 raise
             except NotApplicable as error:

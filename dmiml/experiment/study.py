@@ -19,7 +19,8 @@ import numpy as np
 from dmiml import __version__
 from dmiml.data import Dataset, describe, load_dataset
 from dmiml.errors import DmimlError, SettingError
-from dmiml.experiment import folds, workers
+from dmiml.experiment import cluster, folds, forks, workers
+from dmiml.experiment.curve import shares_search
 from dmiml.experiment.folder import FORMAT, check_folder, write_run
 from dmiml.experiment.jobs import Batch, Job, Result, code_version
 from dmiml.experiment.run import BASELINE, Outcome, Run, Timing, count_for_summary
@@ -180,7 +181,10 @@ class Study:
 
         slow = not self.settings.classifier.endswith("knn")
         if scheduler:
-            place = workers.on_cluster(self.datasets, scheduler)
+            place = cluster.on_cluster(self.datasets, scheduler)
+        # What a live function has loaded, or notes down as it runs, belongs to this process.
+        elif cores > 1 and forks.can_fork() and not any(method.given for method in self.methods.values()):
+            place = forks.on_forks(self.datasets, cores)
         else:
             place = (workers.on_processes if slow else workers.on_threads)(self.datasets, cores)
         with place as crew, Progress("Evaluating") as progress:
@@ -191,10 +195,10 @@ class Study:
                 crew.run(batches, keep, advance)
 
     def _batches(self, jobs: list[Job], results: dict[str, Result], by_method: bool) -> list[Batch]:
-        groups = defaultdict(list)
+        groups, by_fold = defaultdict(list), not shares_search(self.settings)
         # Data sets take turns, so that the first seconds give a fair estimate of the whole.
         for job in sorted(jobs, key=lambda job: job.fold[:2] if job.fold else ()):
-            groups[job.place, job.dataset, by_method and job.label].append(job)
+            groups[by_fold and job.place, job.dataset, (by_method or not by_fold) and job.label].append(job)
         return [
             Batch(self.settings, group, {job.needs: results[job.needs] for job in group if job.needs in results})  # type: ignore
             for group in groups.values()

@@ -1,23 +1,20 @@
-"""Where batches run: on this machine's threads or processes, or on a Dask cluster."""
+"""What every kind of worker does, and running batches on threads or in fresh processes."""
 
 from __future__ import annotations
 
-import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
 from dmiml.data import Dataset
 from dmiml.errors import DmimlError
 from dmiml.experiment.jobs import Batch, Result, code_version
-from dmiml.parallel import Stopped, working
-
-CONNECT_SECONDS = 5
+from dmiml.parallel import Listener, Stopped, working
 
 Keep = Callable[[str, Result], None]
 Advance = Callable[[int, float], None]  # a batch's place in the list, and the share of it that is done
@@ -26,6 +23,18 @@ Advance = Callable[[int, float], None]  # a batch's place in the list, and the s
 class Workers(NamedTuple):
     size: int
     run: Callable[[list[Batch], Keep, Advance], None]
+
+
+def run_here(batch: Batch, datasets: Mapping[str, Dataset], cores: int, keep: Keep, listen: Listener) -> None:
+    with working(cores, listen):
+        for done, (key, result) in enumerate(batch.run(datasets[batch.jobs[0].dataset]), 1):
+            keep(key, result)
+            listen(done / len(batch.jobs))
+
+
+def cores_for(cores: int, batches_left: int) -> int:
+    """The last batches have nobody to share the cores with."""
+    return max(cores // batches_left, 1)
 
 
 @contextmanager
@@ -41,17 +50,13 @@ def on_threads(datasets: Mapping[str, Dataset], cores: int) -> Iterator[Workers]
                     raise Stopped
                 advance(place, share)
 
-            batch = batches[place]
-            # The last batches have nobody to share the cores with.
-            with working(max(cores // (len(batches) - place), 1), listen):
-                for done, (key, result) in enumerate(batch.run(datasets[batch.jobs[0].dataset]), 1):
-                    keep(key, result)
-                    listen(done / len(batch.jobs))
+            run_here(batches[place], datasets, cores_for(cores, len(batches) - place), keep, listen)
 
-        pool = ThreadPoolExecutor(cores, "dmiml-job")
+        pool = ThreadPoolExecutor(cores, "job")
         try:
             for future in as_completed([pool.submit(work, place) for place in range(len(batches))]):
                 future.result()
+            pool.shutdown()
         finally:
             stop.set()
             pool.shutdown(wait=False, cancel_futures=True)
@@ -62,69 +67,24 @@ def on_threads(datasets: Mapping[str, Dataset], cores: int) -> Iterator[Workers]
 
 @contextmanager
 def on_processes(datasets: Mapping[str, Dataset], cores: int) -> Iterator[Workers]:
-    """For scikit-learn's models, which hold the GIL."""
+    """For scikit-learn's models, which hold the GIL, where this process cannot fork."""
     from joblib import Parallel, delayed
 
     def run(batches: list[Batch], keep: Keep, advance: Advance) -> None:
         calls = (
-            delayed(_run_elsewhere)(place, batch, datasets[batch.jobs[0].dataset], code_version())
+            delayed(run_elsewhere)(place, batch, datasets[batch.jobs[0].dataset], code_version())
             for place, batch in enumerate(batches)
         )
         with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that Ctrl-C cancels
             pool = Parallel(cores, return_as="generator_unordered", batch_size=1, max_nbytes=None)
             with closing(pool(calls)) as finished:
                 for outcome in finished:
-                    _deliver(outcome, keep, advance)
+                    deliver(outcome, keep, advance)
 
     yield Workers(cores, run)
 
 
-@contextmanager
-def on_cluster(datasets: Mapping[str, Dataset], address: str) -> Iterator[Workers]:
-    try:
-        import distributed
-    except ImportError as error:
-        raise DmimlError("--scheduler needs Dask. Install dmiml with its `dask` extra.") from error
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise DmimlError(
-            f"no Dask scheduler answers at {address}: {error}. Check the address, or leave out --scheduler."
-        ) from error
-
-    def run(batches: list[Batch], keep: Keep, advance: Advance) -> None:
-        with warnings.catch_warnings(action="ignore"):  # of a large graph, which is what we want:
-            # As a task, a data set stays with the scheduler and outlives any worker. Scattered data would not.
-            for name in {batch.jobs[0].dataset for batch in batches} - sent.keys():
-                sent[name] = client.submit(_same, datasets[name], key=f"dataset-{datasets[name].checksum}")
-        futures = [
-            client.submit(_run_elsewhere, place, batch, sent[batch.jobs[0].dataset], code_version(), pure=False)
-            for place, batch in enumerate(batches)
-        ]
-        errors = []
-        for future in distributed.as_completed(futures, loop=client.loop):
-            try:
-                outcome = future.result()
-            except Exception as error:
-                errors.append(error)
-            else:
-                _deliver(outcome, keep, advance)
-        if errors:
-            raise DmimlError(f"the cluster failed: {errors[0]} The same command resumes.") from errors[0]
-
-    sent: dict[str, Any] = {}
-    with client:
-        threads = sum(client.nthreads().values())
-        if not threads:
-            logging.getLogger("dmiml").info("Waiting for workers to join %s.", address)
-        yield Workers(max(threads, 1), run)
-
-
-def _same(data: Dataset) -> Dataset:
-    return data
-
-
-def _run_elsewhere(place: int, batch: Batch, data: Dataset, version: str) -> tuple[int, list[tuple[str, Result]]]:
+def run_elsewhere(place: int, batch: Batch, data: Dataset, version: str) -> tuple[int, list[tuple[str, Result]]]:
     if version != code_version():
         raise DmimlError("a worker has another version of dmiml. Install the same one everywhere.")
     threadpool_limits(1)
@@ -132,7 +92,7 @@ def _run_elsewhere(place: int, batch: Batch, data: Dataset, version: str) -> tup
         return place, list(batch.run(data))
 
 
-def _deliver(outcome: tuple[int, list[tuple[str, Result]]], keep: Keep, advance: Advance) -> None:
+def deliver(outcome: tuple[int, list[tuple[str, Result]]], keep: Keep, advance: Advance) -> None:
     for key, result in outcome[1]:
         keep(key, result)
     advance(outcome[0], 1)

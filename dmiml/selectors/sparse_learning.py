@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.linalg import lapack
 
 from dmiml.binning import regressors
 from dmiml.classifiers.problem import Problem
@@ -90,12 +91,26 @@ def grro(training: Training, n_features: int, a: float = 100.0, b: float = 0.1) 
     np.fill_diagonal(system, 1 + a)
     Y = training.Y.astype(float)
     Y /= np.sqrt(np.maximum(Y.sum(0), 1))
-    # Both sides are symmetric, so in their eigenvectors the equation falls apart into one division per cell.
-    (left, U), (right, V) = np.linalg.eigh(system), np.linalg.eigh(b * (1 - Y.T @ Y))
-    W = U.T @ info.label_relevance[:, varying].T @ V / (left[:, None] + right)
+    # R is symmetric, so along each of its eigenvectors the equation is I + aG, shifted by the eigenvalue.
+    shifts, V = np.linalg.eigh(b * (1 - Y.T @ Y))
     scores = np.zeros(training.n_features)
-    scores[varying] = U @ (W @ V.sum(0))
+    scores[varying] = _solve_shifted(system, shifts, info.label_relevance[:, varying].T @ V) @ V.sum(0)
     return by_score(training, n_features, scores)
+
+
+def _solve_shifted(A: np.ndarray, shifts: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Column j solves (A + shifts[j]·I) x = B[:, j]. One reduction of symmetric A to three diagonals serves all."""
+    if len(A) < 2:
+        return B / (A.sum() + shifts)
+    work = 64 * (len(A) + len(shifts) + 65)  # enough for LAPACK to go in blocks
+    reflectors, middle, beside, tau, _ = lapack.dsytrd(A.T, lower=True, lwork=work, overwrite_a=True)
+    reflectors = np.asfortranarray(reflectors[1:, :-1])
+
+    def rotate(M: np.ndarray, transposed: str) -> np.ndarray:
+        return np.vstack([M[:1], lapack.dormqr("L", transposed, reflectors, tau, M[1:], work)[0]])
+
+    solved = [lapack.dgtsv(beside, middle + shift, beside, b)[3] for shift, b in zip(shifts, rotate(B, "T").T)]
+    return rotate(np.column_stack(solved), "N")
 
 
 def _design(training: Training) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,63 @@
+"""The two main kernels beside what one core can do at best, on data that stays in its fastest cache."""
+
+import numpy as np
+
+from benchmarks.measuring import heading, row, seconds
+from benchmarks.ratios import folds_of, rankings, values
+from dmiml.classifiers import neighbours
+from dmiml.information.tables import Packed, Scratch, phi, tally
+from dmiml.kernels import aligned, njit, popcount
+from dmiml.parallel import working
+
+_ROUNDS = 20_000
+
+
+@njit
+def _popcounts(words: np.ndarray, mask: np.uint64) -> int:
+    total = 0
+    for _ in range(_ROUNDS):
+        for at in range(len(words)):
+            total += popcount(words[at] & mask)
+        mask += np.uint64(1)
+    return total
+
+
+@njit
+def _additions(sums: np.ndarray, terms: np.ndarray) -> None:
+    for _ in range(_ROUNDS):
+        for at in range(len(sums)):
+            sums[at] += terms[at]
+
+
+@njit
+def _tallies(packed: Packed, scratch: Scratch) -> None:
+    for _ in range(200):
+        tally(packed, packed.labels[-1], scratch.part, scratch)
+
+
+def _show(name: str, rate: float, limit: float) -> None:
+    row(name, f"{rate / 1e9:.1f}", f"{limit / 1e9:.1f}", f"{rate / limit:.0%}")
+
+
+def main() -> None:
+    heading("Kernels on one core, in 10⁹ a second", "work", "kernel", "bare loop", "share")
+    random = np.random.default_rng(0)
+    words = aligned((2048,), np.uint64)
+    limit = _ROUNDS * len(words) / seconds(lambda: _popcounts(words, np.uint64(1)))
+    for rows, levels in ((2048, 600), (2048, 2000)):
+        bits, labels = (random.integers(1, 2**63, size, np.uint64) for size in ((rows // 64, levels), (7, rows // 64)))
+        packed = Packed(bits, labels, np.full(7, levels), phi(rows))
+        rate = 200 * 7 * bits.size / seconds(lambda: _tallies(packed, Scratch.of(packed)))  # noqa: B023
+        _show(f"popcounts, {rows:,} rows × {levels:,} levels", rate, limit)
+
+    sums, terms = aligned((2, 2048), np.int16)
+    limit = _ROUNDS * len(sums) / seconds(lambda: _additions(sums, terms))
+    data, (fold, *_) = folds_of("scene")
+    table, rows = (
+        values(data, fold)[:, rankings("scene")[fold[:2]]].T.astype(np.int16, order="C"),
+        np.arange(len(data.Y)),
+    )
+    for name, counts in (("all 70 prefixes", np.arange(70) + 1), ("the last prefix", np.array([70]))):
+        with working(cores=1):
+            taken = seconds(lambda: neighbours.nearest(table, np.zeros(70, bool), fold.train, rows, counts, 3, False))  # noqa: B023
+        _show(f"distance terms, scene, {name}", table.size * len(fold.train) / taken, limit)

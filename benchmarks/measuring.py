@@ -1,0 +1,95 @@
+"""Timing, peak memory and printing, shared by the benchmarks."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from dmiml.parallel import all_cores, working
+
+ROOT = Path(__file__).parent.parent
+
+_work: tuple[Callable[[Any], Any], Sequence[Any]]  # inherited by workers, since a closure cannot be sent to them
+
+
+def seconds(work: Callable[[], Any], budget: float = 1.0) -> float:
+    """The best of the runs that fit the budget. The first, which may compile, counts only if it is long."""
+    times: list[float] = []
+    while len(times) < 2 or (sum(times) < budget and len(times) < 10):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+        if times[0] > 30:
+            break
+    return min(times)
+
+
+def seconds_each(work: Callable[[Any], Any], items: Sequence[Any]) -> float:
+    """Throughput as `evaluate` gets it: forked workers, each with one item and one core at a time."""
+    global _work
+    _work = work, items
+    work(items[0])  # loads the kernels
+    with threadpool_limits(1), multiprocessing.get_context("fork").Pool(all_cores()) as pool:
+        return seconds(lambda: pool.map(_alone, range(len(items)), chunksize=1)) / len(items)
+
+
+def _alone(place: int) -> None:
+    work, items = _work
+    with working(cores=1):
+        work(items[place])
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    cores: float  # processor time over elapsed time
+    output: str
+
+
+def process(*arguments: Any, **environment: Any) -> Usage:
+    """Run Python with these arguments in an empty folder."""
+    # A child's peak includes what its parent held at the fork, so a small process stands between.
+    launcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run([sys.executable, *sys.argv[1:]], check=True); elapsed = time.perf_counter() - start;"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(elapsed, used.ru_maxrss, used[0] + used[1])"
+    )
+    variables = os.environ | {name: str(value) for name, value in (environment | {"PYTHONPATH": ROOT}).items()}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", launcher, *map(str, arguments)]
+        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
+    output, _, last = done.stdout.rstrip().rpartition("\n")
+    elapsed, peak, busy = map(float, last.split())
+    return Usage(elapsed, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, busy / elapsed, output)
+
+
+def dmiml(*arguments: Any, **environment: Any) -> Usage:
+    return process("-m", "dmiml", *arguments, **environment)
+
+
+def duration(value: float) -> str:
+    return f"{value:.3g} s" if value >= 1 else f"{1000 * value:.3g} ms"
+
+
+def verdict(met: bool, target: str) -> str:
+    return target if met else f"{target}: MISSED"
+
+
+def heading(title: str, *columns: str) -> None:
+    """Start a Markdown table. Its rows are printed as they are measured."""
+    print(f"\n### {title}\n")
+    row(*columns)
+    row(":--", *["--:"] * (len(columns) - 1))
+
+
+def row(name: str, *cells: str) -> None:
+    print(f"| {name:<44} |", *(f"{cell:>11} |" for cell in cells), flush=True)
