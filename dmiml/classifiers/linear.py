@@ -1,5 +1,6 @@
 """scikit-multilearn's problem transformations over a linear SVM or logistic regression."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from skmultilearn.problem_transform import BinaryRelevance, ClassifierChain, Lab
 from dmiml.binning import regressors
 from dmiml.classifiers.problem import Curve, Predictions, Problem
 from dmiml.parallel import report
+
+# A label powerset often has nearly as many classes as rows, which makes scikit-learn suspect a regression problem.
+warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%", module="sklearn")
 
 
 class _Linear(ClassifierMixin, BaseEstimator):

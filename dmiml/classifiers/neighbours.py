@@ -14,6 +14,7 @@ from dmiml.parallel import spread
 NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing
 
 _TOGETHER = 4  # queries that use a column while it is in the fastest cache
+_AT_ONCE = 4
 _FEW_DISTANCES = 16  # up to here, a quick scan for each distance in turn beats one scan that sorts
 _NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
 
@@ -108,6 +109,16 @@ def add_column(distances: np.ndarray, column: np.ndarray, value: float, kind: in
 
 
 @inner
+def _add_numeric_columns(distances: np.ndarray, columns: np.ndarray, point: np.ndarray) -> None:
+    """The first `_AT_ONCE` columns in one pass, which loads and stores each distance once."""
+    a, b, c, d = columns[0], columns[1], columns[2], columns[3]
+    w, x, y, z = point[0], point[1], point[2], point[3]
+    for j in range(len(distances)):
+        total = distances[j] + term(a[j], w, False) + term(b[j], x, False)
+        distances[j] = total + term(c[j], y, False) + term(d[j], z, False)
+
+
+@inner
 def select(distances: np.ndarray, limit: float, best: np.ndarray, found: np.ndarray) -> None:
     """The k smallest distances and their rows, given that at least k are below `limit`."""
     last = len(best) - 1
@@ -154,10 +165,17 @@ def _walk(
                 distances[g, own[first + g]] = far
         added = 0
         for step in range(len(counts)):
-            for c in range(added, counts[step]):
+            while added < counts[step]:
+                plain = added + _AT_ONCE <= counts[step]
+                for c in range(added, added + _AT_ONCE * plain):
+                    for g in range(group):
+                        plain &= (kinds[c] == _NUMERIC) & (points[c, first + g] != missing)
                 for g in range(group):
-                    add_column(distances[g], columns[c], points[c, first + g], kinds[c], missing)
-            added = counts[step]
+                    if plain:
+                        _add_numeric_columns(distances[g], columns[added:], points[added:, first + g])
+                    else:
+                        add_column(distances[g], columns[added], points[added, first + g], kinds[added], missing)
+                added += _AT_ONCE if plain else 1
             for g in range(group):
                 if step == 0:
                     select(distances[g], far, best[g], found[g])
@@ -167,6 +185,13 @@ def _walk(
                         _sort(best[g], found[g])
                 for at in range(found.shape[1]):
                     out[step, offset + first + g, at] = found[g, at]
+
+
+@kernel
+def select_in_each(distances: np.ndarray, best: np.ndarray, found: np.ndarray) -> None:
+    """The nearest for each row of a `padded` matrix of floats, in which infinity rules out."""
+    for row in range(len(distances)):
+        select(distances[row], np.inf, best, found[row])
 
 
 @inner

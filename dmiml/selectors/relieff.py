@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from dmiml.classifiers.neighbours import padded, select_in_each
 from dmiml.errors import NotApplicable
 from dmiml.kernels import inner, kernel
 from dmiml.parallel import spread
 from dmiml.selectors.ranking import Ranking, by_score
 from dmiml.selectors.training import Training
 
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 32
 
 
 def relieff(training: Training, n_features: int, neighbours: int = 10) -> Ranking:
@@ -21,10 +22,11 @@ def relieff(training: Training, n_features: int, neighbours: int = 10) -> Rankin
 
     def search(start: int, stop: int) -> None:
         for first in range(start, stop, _ROWS_AT_ONCE):
-            distances = np.zeros((min(_ROWS_AT_ONCE, stop - first), n))
+            distances = np.zeros((min(_ROWS_AT_ONCE, stop - first), padded(n)))
+            distances[:, n:] = np.inf
             _add_distances(columns, nominal, first, distances)
             # Rounded, so that the order of summing does not decide between equally near rows.
-            near[first : first + len(distances)] = np.argsort(distances.round(9), kind="stable")[:, :neighbours]
+            select_in_each(distances.round(9, out=distances), np.empty(neighbours), near[first:])
 
     spread(search, n, n * columns.size / 2, reporting=True)
     apart = np.column_stack([(training.Y[others] != training.Y).mean(1) for others in near.T])
