@@ -1,4 +1,4 @@
-"""`python -m benchmarks [PART]...` prints Markdown tables. Run it on an idle machine."""
+"""`python -m benchmarks [PART]...` prints Markdown tables. Run it on an idle Linux machine."""
 
 import logging
 import os

@@ -40,16 +40,16 @@ def limits() -> None:
 
 
 def scaling() -> None:
-    base = (5000, 500, 10)
     shapes = {
-        "5,000 × 500, 10 labels": base,
-        "10× rows": (50_000, 500, 10),
-        "10× features": (5000, 5000, 10),
-        "10× labels": (5000, 500, 100),
+        "4,000 × 2,000, 20 labels": (4000, 2000, 20),
+        "10× rows": (40_000, 2000, 20),
+        "10× features": (4000, 20_000, 20),
+        "10× labels": (4000, 2000, 200),
     }
-    heading("Growth, on data that is 5% non-zero. Start-up is included", "work", *shapes)
+    heading("Growth on data that is 5% non-zero, above what 100 × 100 takes", "work", *shapes)
     with tempfile.TemporaryDirectory() as folder:
-        paths = [_saved(folder, *shape, 0.05) for shape in shapes.values()]
+        tiny, *paths = (_saved(folder, *shape, 0.05) for shape in ((100, 100, 2), *shapes.values()))
         for command in (*(("select", "--method", m) for m in ("mimf-d3", "dmiml-d3", "auto")), _EVALUATE):
-            usages = [dmiml(*command, "--dataset", path) for path in paths]
-            row(f"{command[0]} {command[2]}", *(f"{duration(u.seconds)}, {u.megabytes:.0f} MB" for u in usages))
+            least, *usages = (min(dmiml(*command, "--dataset", path) for _ in range(3)) for path in (tiny, *paths))
+            cells = (f"{u.seconds - least.seconds:.2f} s, {u.megabytes - least.megabytes:.0f} MB" for u in usages)
+            row(f"{command[0]} {command[2]}", *cells)

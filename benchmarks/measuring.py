@@ -2,14 +2,16 @@
 
 import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, TimeoutExpired
 from typing import Any, NamedTuple
 
+import psutil
 from threadpoolctl import threadpool_limits
 
 from dmiml.parallel import all_cores, working
@@ -50,7 +52,6 @@ class Usage(NamedTuple):
     seconds: float
     megabytes: float
     cores: float  # processor time over elapsed time
-    output: str
 
 
 def process(*arguments: Any, **environment: Any) -> Usage:
@@ -64,12 +65,18 @@ def process(*arguments: Any, **environment: Any) -> Usage:
     variables = os.environ | {name: str(value) for name, value in (environment | {"PYTHONPATH": ROOT}).items()}
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", launcher, *map(str, arguments)]
-        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
-    output, _, last = done.stdout.rstrip().rpartition("\n")
-    elapsed, peak, busy = map(float, last.split())
-    return Usage(elapsed, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, busy / elapsed, output)
+        child = psutil.Popen(command, cwd=folder, env=variables, stdout=PIPE, stderr=PIPE, text=True)
+        together = 0
+        while child.returncode is None:
+            try:
+                output, errors = child.communicate(timeout=0.25)
+            except TimeoutExpired:
+                with suppress(psutil.Error):  # workers' memory, in which shared pages count once
+                    together = max(together, sum(p.memory_full_info().pss for p in child.children(recursive=True)))
+    if child.returncode:
+        raise RuntimeError(f"{arguments} failed:\n{errors}")
+    elapsed, kibibytes, busy = map(float, output.splitlines()[-1].split())
+    return Usage(elapsed, max(1024 * kibibytes, together) / 1e6, busy / elapsed)
 
 
 def dmiml(*arguments: Any, **environment: Any) -> Usage:

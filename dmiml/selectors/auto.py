@@ -14,6 +14,7 @@ from dmiml.selectors.training import Training
 
 SHORTLIST = 12  # candidates from each of the two scores
 PAIRS = 3  # pairs tried at each step
+INEXACT_WEIGHT = 2  # of rows with any label wrong, beside the squared error of each label
 REGRESSION_WEIGHT = 3  # the best of many leave-one-out gains is partly luck; the steadier regression gain tempers it
 MAX_ROWS = 4000  # leave-one-out tests take a sample of this size, because their cost grows with its square
 _PAIR_SEARCH_CELLS = 2e8  # of work; wide data is searched from its features of highest entropy only
@@ -56,7 +57,7 @@ class _Search:
         before = self.tests.errors()
         after = self.tests.errors_with(self._table(features), training.nominal[features], np.array(numbers))
         by_label = before.squared - after.squared
-        gains = by_label.sum(1) / (self.variance.sum() or 1) + before.inexact - after.inexact
+        gains = by_label.sum(1) / (self.variance.sum() or 1) + INEXACT_WEIGHT * (before.inexact - after.inexact)
 
         scores = np.full(training.n_features, -np.inf)
         self.notes.append({})
