@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmiml.information.levels import Levels, bit, level_rows, pack
-from dmiml.kernels import inner, kernel, uint64
+from dmiml.information.levels import Levels, bit, level_rows, masks_for, pack
+from dmiml.information.tables import copy
+from dmiml.kernels import LANES, below, equal, inner, kernel, lowest_bit, uint64
 
 
 class Cells(NamedTuple):
+    """A *census* of some rows has each cell's count, and the XOR of its row numbers: the row, if there is just one."""
+
     of_row: np.ndarray
     start: np.ndarray  # cell c holds rows[start[c]:start[c + 1]]
     rows: np.ndarray
+    census: np.ndarray
     whole: np.ndarray  # (first row, size, cell) of each label set that lies in one cell: only these can be recognized
     tau: int
 
@@ -22,7 +26,9 @@ class Cells(NamedTuple):
         """From each row's cell number, with rows sorted by label set."""
         n = len(numbers)
         start, rows, whole = np.empty(count + 1, np.int32), np.empty(n, np.int32), np.empty((n, 3), np.int32)
-        return cls(numbers, start, rows, whole[: _index(numbers, label_sets, start, rows, whole)], tau)
+        census = np.empty((2, count + -count % LANES), np.int32)
+        n_whole = _index(numbers, label_sets, start, rows, census, whole)
+        return cls(numbers, start, rows, census, whole[:n_whole], min(tau, n))
 
 
 class Split(NamedTuple):
@@ -31,27 +37,29 @@ class Split(NamedTuple):
     masks: np.ndarray  # the rows of each of its levels
     gone: np.ndarray  # the mask of the rows that would leave
     off_base: np.ndarray
-    in_level: np.ndarray  # per cell
-    in_base: np.ndarray  # per cell
-    early: np.ndarray
+    in_level: np.ndarray  # a census
+    in_base: np.ndarray  # a census
 
     @classmethod
     def of(cls, cells: Cells, levels: int) -> Split:
-        n = len(cells.rows)
-        masks, counts = np.empty((levels + 2, -(-n // 64)), np.uint64), np.empty((2, len(cells.start) - 1), np.int32)
-        return cls(masks[2:], masks[0], masks[1], counts[0], counts[1], np.empty(n + 1, np.int32))
+        masks = masks_for(levels + 2, len(cells.rows))
+        return cls(masks[2:], masks[0], masks[1], np.empty_like(cells.census), np.empty_like(cells.census))
 
 
 @kernel
-def _index(cells: np.ndarray, sets: np.ndarray, start: np.ndarray, rows: np.ndarray, whole: np.ndarray) -> int:
-    start[:] = 0
-    for cell in cells:
-        start[cell] += 1
-    for cell in range(1, len(start)):
-        start[cell] += start[cell - 1]
-    for row in range(len(cells) - 1, -1, -1):
-        start[cells[row]] -= 1
-        rows[start[cells[row]]] = row
+def _index(
+    cells: np.ndarray, sets: np.ndarray, start: np.ndarray, rows: np.ndarray, census: np.ndarray, whole: np.ndarray
+) -> int:
+    census[:] = 0
+    for row in range(len(cells)):
+        census[0, cells[row]] += 1
+        census[1, cells[row]] ^= row
+    start[0] = total = 0
+    for cell in range(len(start) - 1):
+        start[cell + 1], total = total, total + census[0, cell]
+    for row in range(len(cells)):
+        rows[start[cells[row] + 1]] = row
+        start[cells[row] + 1] += 1
     found, first, together = 0, 0, True
     for row in range(len(cells)):
         together &= cells[row] == cells[first]
@@ -64,61 +72,75 @@ def _index(cells: np.ndarray, sets: np.ndarray, start: np.ndarray, rows: np.ndar
 @kernel
 def find_leaving(features: Levels, f: int, cells: Cells, split: Split) -> bool:
     """Fill `split` for feature f, and say whether it recognizes any row."""
-    _, gone, off_base, in_level, in_base, early = split
+    gone, off_base, counts, xors = split.gone, split.off_base, split.in_level[0], split.in_level[1]
+    base_counts, base_xors = split.in_base[0], split.in_base[1]
     for w in range(len(gone)):
         gone[w] = off_base[w] = 0
-    for cell in range(len(in_base)):
-        in_level[cell], in_base[cell] = 0, cells.start[cell + 1] - cells.start[cell]
+    copy(cells.census, split.in_base)
     recognized = False
     for t in range(features.first[f], features.first[f + 1]):
         rows, mask = level_rows(features, t), split.masks[t - features.first[f]]
         pack(rows, mask)
-        n_early = uint64(0)  # only the first tau rows of a cell can turn out to be rare
-        for e in range(len(rows)):
-            cell = uint64(cells.of_row[uint64(rows[e])])
-            early[n_early] = rows[e]
-            n_early += uint64(in_level[cell] < cells.tau)
-            in_level[cell] += 1
-        for e in range(n_early):
-            row = uint64(early[e])
-            gone[row >> uint64(6)] |= bit(row) if in_level[uint64(cells.of_row[row])] <= cells.tau else uint64(0)
-        recognized |= _recognize(cells.whole, in_level, mask, True, gone)
-        for cell in range(len(in_base)):
-            in_base[cell] -= in_level[cell]
-            in_level[cell] = 0
         for w in range(len(gone)):
             off_base[w] |= mask[w]
-    for cell in range(len(in_base)):
-        if (in_base[cell] > 0) & (in_base[cell] <= cells.tau):
-            for e in range(uint64(cells.start[cell]), uint64(cells.start[cell + 1])):
-                w = uint64(cells.rows[e]) >> uint64(6)
-                gone[w] |= bit(cells.rows[e]) & ~off_base[w]
-    return recognized | _recognize(cells.whole, in_base, off_base, False, gone)
+        for cell in range(len(counts)):
+            counts[cell] = xors[cell] = 0
+        for e in range(len(rows)):
+            cell = uint64(cells.of_row[uint64(rows[e])])
+            counts[cell] += 1
+            xors[cell] ^= rows[e]
+        recognized |= _set_aside(cells, split.in_level, mask, True, gone)
+        for cell in range(len(counts)):
+            base_counts[cell] -= counts[cell]
+        for cell in range(len(counts)):
+            base_xors[cell] ^= xors[cell]
+    return recognized | _set_aside(cells, split.in_base, off_base, False, gone)
 
 
 @inner
-def _recognize(whole: np.ndarray, sizes: np.ndarray, mask: np.ndarray, inside: bool, gone: np.ndarray) -> bool:
-    """Mark each label set that is all of its cell's rows inside (or outside) `mask`."""
-    recognized = False
-    for at in range(len(whole)):
-        first, size = whole[at, 0], whole[at, 1]
-        if sizes[uint64(whole[at, 2])] == size:
+def _set_aside(cells: Cells, census: np.ndarray, mask: np.ndarray, inside: bool, gone: np.ndarray) -> bool:
+    """Of the rows inside (or outside) `mask`, mark the rare and the recognized, and say if any are recognized."""
+    counts, recognized = census[0], False
+    for start in range(0, len(counts), LANES):
+        rare = below(counts, start, cells.tau + 1) & ~equal(counts, start, 0)
+        while rare:
+            cell, rare = uint64(start + lowest_bit(rare)), rare & (rare - uint64(1))
+            if counts[cell] == 1:
+                _mark(gone, census[1, cell])
+            else:
+                for row in cells.rows[cells.start[cell] : cells.start[cell + uint64(1)]]:
+                    if _has(mask, row) == inside:
+                        _mark(gone, row)
+    for at in range(len(cells.whole)):
+        first, size = cells.whole[at, 0], cells.whole[at, 1]
+        if counts[uint64(cells.whole[at, 2])] == size:
             for row in range(first, first + size):
-                if (mask[row >> 6] & bit(row) != 0) != inside:
+                if _has(mask, row) != inside:
                     break
             else:
                 recognized = True
                 for row in range(first, first + size):
-                    gone[row >> 6] |= bit(row)
+                    _mark(gone, row)
     return recognized
+
+
+@inner
+def _has(mask: np.ndarray, row: int) -> bool:
+    return mask[uint64(row) >> uint64(6)] & bit(row) != 0
+
+
+@inner
+def _mark(mask: np.ndarray, row: int) -> None:
+    mask[uint64(row) >> uint64(6)] |= bit(row)
 
 
 @kernel
 def divide(features: Levels, f: int, cells: Cells, split: Split, keep: np.ndarray, numbers: np.ndarray) -> int:
     """After `find_leaving`: which rows stay, the number of each one's new cell, and how many cells there are."""
     for row in range(len(keep)):
-        keep[row], numbers[row] = split.gone[row >> 6] & bit(row) == 0, -1
-    count, number_of = 0, split.in_level  # a cell's number within the level at hand, plus one
+        keep[row], numbers[row] = not _has(split.gone, row), -1
+    count, number_of = 0, split.in_level[0]  # a cell's number within the level at hand, plus one
+    number_of[:] = 0
     for t in range(features.first[f], features.first[f + 1] + 1):
         before = count
         for row in level_rows(features, t) if t < features.first[f + 1] else cells.rows:  # the base has the rest
