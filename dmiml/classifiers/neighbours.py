@@ -14,7 +14,7 @@ from dmiml.parallel import spread
 NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing
 
 _TOGETHER = 4  # queries that use a column while it is in the fastest cache
-_AT_ONCE = 4
+_AT_ONCE = 4  # the columns of `_add_numeric_columns`
 _FEW_DISTANCES = 16  # up to here, a quick scan for each distance in turn beats one scan that sorts
 _NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
 
@@ -58,26 +58,12 @@ def nearest(
     dtype, n = table.dtype.type, len(train)
     columns, kinds = prepare(table.take(train, axis=1), nominal)
     own, out = own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
+    search = columns, n, kinds, missing(dtype), far(dtype), counts, ordered
 
     def work(start: int, stop: int) -> None:
-        points = table.take(queries[start:stop], axis=1)
-        scratch = (
-            aligned((_TOGETHER, size), kind) for size, kind in ((len(columns.T), dtype), (k, dtype), (k, np.int32))
-        )
-        _walk(
-            columns,
-            n,
-            kinds,
-            missing(dtype),
-            far(dtype),
-            points,
-            own[start:stop],
-            counts,
-            ordered,
-            *scratch,
-            out,
-            start,
-        )
+        distances = aligned((_TOGETHER, columns.shape[1]), dtype)
+        best, found = np.empty((_TOGETHER, k), table.dtype), np.empty((_TOGETHER, k), np.int32)
+        _walk(*search, table.take(queries[start:stop], axis=1), own[start:stop], distances, best, found, out, start)
 
     spread(work, len(queries), len(queries) * columns.nbytes / 16, reporting=True)
     return out
@@ -146,10 +132,10 @@ def _walk(
     kinds: np.ndarray,
     missing: float,
     far: float,
-    points: np.ndarray,
-    own: np.ndarray,
     counts: np.ndarray,
     ordered: bool,
+    points: np.ndarray,
+    own: np.ndarray,
     distances: np.ndarray,
     best: np.ndarray,
     found: np.ndarray,

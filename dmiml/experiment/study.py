@@ -9,7 +9,9 @@ import platform
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -180,19 +182,21 @@ class Study:
             progress(done / len(pending))
 
         slow = not self.settings.classifier.endswith("knn")
-        if scheduler:
-            place = cluster.on_cluster(self.datasets, scheduler)
-        # What a live function has loaded, or notes down as it runs, belongs to this process.
-        elif cores > 1 and forks.can_fork() and not any(method.given for method in self.methods.values()):
-            place = forks.on_forks(self.datasets, cores)
-        else:
-            place = (workers.on_processes if slow else workers.on_threads)(self.datasets, cores)
+        place = cluster.on_cluster(self.datasets, scheduler) if scheduler else self._local_workers(cores, slow)
         with place as crew, Progress("Evaluating") as progress:
             # A ranking of all rows serves every fold, so those come first.
             for phase in ([job for job in pending if not job.fold], [job for job in pending if job.fold]):
                 batches = self._batches(phase, results, by_method=slow or len({j.place for j in phase}) < crew.size)
                 shares = [0.0] * len(batches)
                 crew.run(batches, keep, advance)
+
+    def _local_workers(self, cores: int, slow: bool) -> AbstractContextManager[workers.Workers]:
+        # What a live function has loaded, or notes down as it runs, belongs to this process.
+        if cores == 1 or not forks.can_fork() or any(method.given for method in self.methods.values()):
+            return (workers.on_processes if slow else workers.on_threads)(self.datasets, cores)
+        if slow:
+            import_module("dmiml.classifiers.linear")  # once for all workers, and before its BLAS is to be limited
+        return forks.on_forks(self.datasets, cores)
 
     def _batches(self, jobs: list[Job], results: dict[str, Result], by_method: bool) -> list[Batch]:
         groups, by_fold = defaultdict(list), not shares_search(self.settings)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
+from importlib import import_module
 from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
@@ -87,6 +88,7 @@ def on_processes(datasets: Mapping[str, Dataset], cores: int) -> Iterator[Worker
 def run_elsewhere(place: int, batch: Batch, data: Dataset, version: str) -> tuple[int, list[tuple[str, Result]]]:
     if version != code_version():
         raise DmimlError("a worker has another version of dmiml. Install the same one everywhere.")
+    import_module("scipy.linalg")  # it has a BLAS of its own, and only loaded libraries can be limited
     threadpool_limits(1)
     with working(cores=1):
         return place, list(batch.run(data))
