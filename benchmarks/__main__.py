@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import click
-import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
 from benchmarks import kernels, large, loading, ratios, survey
@@ -38,8 +37,6 @@ def main(parts: tuple[str, ...]) -> None:
     for name in ("DMIML_DATA", "DMIML_MIRROR"):  # commands are timed in other folders
         if os.environ.get(name) and "://" not in os.environ[name]:
             os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())
-    # Until it has freed one large block, glibc maps new memory for each array, which slows the baselines by half.
-    np.empty(30_000_000, np.uint8)
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scikit-learn"))
     print(f"{all_cores()} cores ({get_host_cpu_name()}), Python {platform.python_version()}, {libraries}")
     for part in parts or PARTS:

@@ -90,7 +90,7 @@ def ranking_time(name: str, method: str, data: Dataset | None = None) -> float:
 
 
 def compare(work: str, ours: float, theirs: Sequence[float], target: float) -> None:
-    ratios = [f"{time / ours:.1f}×" for time in theirs]
+    ratios = [f"{time / ours:.{2 if time < 10 * ours else 0}f}×" for time in theirs]
     row(work, duration(ours), duration(theirs[0]), *ratios, verdict(theirs[0] / ours >= target, f"{target}×"))
 
 

@@ -223,6 +223,18 @@ def test_a_method_that_spoils_its_arrays_spoils_no_other(dmiml, tmp_path):
     assert beside[11:] == rows(dmiml(*common, "--method", "ami").stdout)
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_workers_run_linear_algebra_on_one_thread(dmiml, tmp_path, jobs):
+    (tmp_path / "pools.py").write_text(
+        "import threadpoolctl\n"
+        "def rank(training, n):\n"
+        "    pools = threadpoolctl.threadpool_info()\n"
+        "    assert all(pool['num_threads'] == 1 for pool in pools if pool['user_api'] == 'blas'), pools\n"
+        "    return range(n)\n"
+    )
+    dmiml("evaluate", *QUICK, "--method", "pools.py:rank", "--classifier", "br-svm", "--jobs", jobs)
+
+
 def test_an_entry_point_is_a_method(dmiml, tmp_path):
     info = tmp_path / "mine-1.dist-info"
     info.mkdir()

@@ -43,7 +43,7 @@ class LeaveOneOut:
         return self._errors(self._search(columns, nominal, trials, keep=False))
 
     def _search(self, table: np.ndarray, nominal: np.ndarray, trials: np.ndarray, keep: bool) -> np.ndarray:
-        columns, kinds = neighbours.prepare(table, nominal)
+        columns, kinds = neighbours.prepare(table, nominal, np.arange(len(self.Y)))
         (n, k), missing = self.near.shape, neighbours.missing(self.dtype)
         out = np.empty((len(trials), n, k), np.int32)
 

@@ -16,7 +16,7 @@ NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is rule
 _TOGETHER = 4  # queries that use a column while it is in the fastest cache
 _AT_ONCE = 4  # the columns of `_add_numeric_columns`
 _FEW_DISTANCES = 16  # up to here, a quick scan for each distance in turn beats one scan that sorts
-_NUMERIC, _WITH_MISSING, _NOMINAL = range(3)
+_NUMERIC, _WITH_MISSING, _NOMINAL, _CONSTANT = range(4)
 
 
 def marked(values: np.ndarray, dtype: type) -> np.ndarray:
@@ -37,12 +37,24 @@ def padded(n: int) -> int:
     return n + -n % LANES
 
 
-def prepare(table: np.ndarray, nominal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`marked` columns × rows, padded to whole vectors, and which loop of `add_column` each column takes."""
-    columns = aligned((len(table), padded(table.shape[1])), table.dtype)
-    columns[:, : table.shape[1]] = table
-    incomplete = (table == missing(table.dtype.type)).any(1)
-    return columns, np.where(nominal, _NOMINAL, np.where(incomplete, _WITH_MISSING, _NUMERIC))
+def prepare(table: np.ndarray, nominal: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """These rows of `marked` columns, padded to whole vectors, and which loop of `add_column` each column takes."""
+    columns, kinds = aligned((len(table), padded(len(rows))), table.dtype), np.empty(len(table), np.int64)
+    _gather(table, rows, np.ascontiguousarray(nominal), missing(table.dtype.type), columns, kinds)
+    return columns, kinds
+
+
+@kernel
+def _gather(
+    table: np.ndarray, rows: np.ndarray, nominal: np.ndarray, missing: float, columns: np.ndarray, kinds: np.ndarray
+) -> None:
+    for c in range(len(table)):
+        source, column, varies, incomplete = table[c], columns[c], False, False
+        for j in range(len(rows)):
+            column[j] = source[uint64(rows[j])]
+        for j in range(len(rows)):
+            varies, incomplete = varies | (column[j] != column[0]), incomplete | (column[j] == missing)
+        kinds[c] = _CONSTANT if not varies else _NOMINAL if nominal[c] else _WITH_MISSING if incomplete else _NUMERIC
 
 
 def nearest(
@@ -56,7 +68,7 @@ def nearest(
 ) -> np.ndarray:
     """counts × queries × k positions in `train`, nearest first if `ordered`. `table` is `marked` columns × rows."""
     dtype, n = table.dtype.type, len(train)
-    columns, kinds = prepare(table.take(train, axis=1), nominal)
+    columns, kinds = prepare(table, nominal, train)
     own, out = own_places(table.shape[1], train, queries), np.empty((len(counts), len(queries), k), np.int32)
     search = columns, n, kinds, missing(dtype), far(dtype), counts, ordered
 
@@ -82,6 +94,8 @@ def term(x: float, y: float, exact_only: bool) -> float:
 
 @inner
 def add_column(distances: np.ndarray, column: np.ndarray, value: float, kind: int, missing: float) -> None:
+    if kind == _CONSTANT:  # it moves no row past another
+        return
     # Three loops, so that the common ones compile to the fewest vector instructions.
     if kind == _NOMINAL or value == missing:
         for j in range(len(distances)):
@@ -152,7 +166,7 @@ def _walk(
         added = 0
         for step in range(len(counts)):
             while added < counts[step]:
-                plain = added + _AT_ONCE <= counts[step]
+                plain = added + _AT_ONCE <= counts[step] and kinds[added] == _NUMERIC
                 for c in range(added, added + _AT_ONCE * plain):
                     for g in range(group):
                         plain &= (kinds[c] == _NUMERIC) & (points[c, first + g] != missing)

@@ -68,12 +68,7 @@ class Problem:
             codes = self.columns()
             table = type(X)((neighbours.marked(codes.values, np.float64), codes.rows, codes.start), shape=X.shape)
             return sparse_search.nearest(table, codes.fill, self.nominal, train, queries, k)
-        table, nominal, counts = self.table(), self.nominal, self.counts
-        # A column that is constant in training moves no row past another.
-        varying = (table != table[:, train[:1]]).take(train, axis=1).any(1)
-        if not varying.all():
-            table, nominal, counts = table[varying], nominal[varying], np.cumsum(varying)[counts - 1]
-        return neighbours.nearest(table, nominal, train, queries, counts, k, ordered)
+        return neighbours.nearest(self.table(), self.nominal, train, queries, self.counts, k, ordered)
 
     def table(self) -> np.ndarray:
         """Columns × rows, as int16 if no distance can be too large for it."""
