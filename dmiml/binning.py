@@ -50,11 +50,11 @@ def listed_in(columns: Columns, c: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def blocks(X: Matrix, rows: np.ndarray | None = None) -> Iterator[tuple[slice, Matrix]]:
-    """These rows of X, a few columns at a time, so that working copies of dense data stay in the processor's cache."""
-    if not isinstance(X, np.ndarray):
-        yield slice(None), X if rows is None else X.tocsr()[rows].tocsc()
+    """These rows of X, a few columns at a time, so that dense working copies stay in the processor's cache."""
+    if rows is not None and not isinstance(X, np.ndarray):  # sparse rows are picked fastest all at once
+        yield slice(None), X.tocsr()[rows].tocsc()
         return
-    width = max(_BLOCK_CELLS // len(X), 8)
+    width = max(_BLOCK_CELLS // X.shape[0], 8)
     for left in range(0, X.shape[1], width):
         columns = slice(left, left + width)
         yield columns, X[:, columns] if rows is None else X[rows, columns]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from dmiml.binning import LARGEST, Columns, blocks, discretize
 from dmiml.classifiers import neighbours, shortlists, sparse_search
 from dmiml.data.dataset import Matrix
 from dmiml.errors import DmimlError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
 
 
 class Predictions(NamedTuple):
@@ -65,10 +68,13 @@ class Problem:
         X, (n, p) = self.X, self.X.shape
         # A sparse step costs about as much as 40 dense ones, which go 16 to an instruction.
         if not isinstance(X, np.ndarray) and self.counts[0] == p and 40 * sparse_search.steps(X.indptr) < p * n * n:
-            codes = self.columns()
-            table = type(X)((neighbours.marked(codes.values, np.float64), codes.rows, codes.start), shape=X.shape)
-            return sparse_search.nearest(table, codes.fill, self.nominal, train, queries, k)
+            return sparse_search.nearest(*self._sparse_rows(), self.nominal, train, queries, k)
         return neighbours.nearest(self.table(), self.nominal, train, queries, self.counts, k, ordered)
+
+    def _sparse_rows(self) -> tuple[Matrix, np.ndarray]:
+        X, codes = cast("csc_array", self.X), self.columns()
+        codes.values[:] = neighbours.marked(codes.values, np.float64)
+        return type(X)((codes.values, X.indices, X.indptr), shape=X.shape).tocsr(), codes.fill
 
     def table(self) -> np.ndarray:
         """Columns × rows, as int16 if no distance can be too large for it."""

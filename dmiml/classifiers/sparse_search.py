@@ -1,5 +1,7 @@
 """The neighbours of `neighbours.nearest` for all columns of sparse data, at a cost set by the cells that it lists."""
 
+from typing import Any
+
 import numpy as np
 
 from dmiml.classifiers.neighbours import own_places, padded, select, term
@@ -8,19 +10,19 @@ from dmiml.parallel import spread
 
 
 def nearest(
-    table: object, fill: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, k: int
+    by_row: Any, fill: np.ndarray, nominal: np.ndarray, train: np.ndarray, queries: np.ndarray, k: int
 ) -> np.ndarray:
-    """1 × queries × k positions in `train`, nearest first. `table` is a scipy matrix whose other cells are `fill`."""
-    by_row = table.tocsr()  # type: ignore[attr-defined]
-    columns, points = by_row[train].tocsc(), by_row[queries]
-    parts = [(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (columns, points)]
+    """1 × queries × k positions in `train`, nearest first. `by_row` is a CSR matrix whose other cells are `fill`."""
+    columns = by_row[train].tocsc()
+    parts = [(m.indptr.astype(np.int64), m.indices.astype(np.int32, copy=False), m.data) for m in (columns, by_row)]
     to_fill = np.full(padded(len(train)), np.inf)
     to_fill[: len(train)] = 0
     _add_distance_to_fill(parts[0], fill, nominal, to_fill)
     own, out = own_places(by_row.shape[0], train, queries), np.empty((1, len(queries), k), np.int32)
 
     def work(start: int, stop: int) -> None:
-        _walk(*parts, fill, nominal, to_fill, own, np.empty_like(to_fill), np.empty(k), out[0], start, stop)
+        piece = queries[start:stop], own[start:stop], out[0, start:stop]
+        _walk(*parts, fill, nominal, to_fill, np.empty_like(to_fill), np.empty(k), *piece)
 
     spread(work, len(queries), 4 * steps(columns.indptr) + len(queries) * len(train), reporting=True)
     return out
@@ -51,17 +53,16 @@ def _walk(
     fill: np.ndarray,
     nominal: np.ndarray,
     to_fill: np.ndarray,
-    own: np.ndarray,
     distances: np.ndarray,
     best: np.ndarray,
+    queries: np.ndarray,
+    own: np.ndarray,
     out: np.ndarray,
-    start: int,
-    stop: int,
 ) -> None:
     """Two rows are as far apart as both are from the row of fills, but for the columns that both list."""
     (column_start, rows, values), (point_start, point_columns, point_values) = columns, points
-    for query in range(start, stop):
-        listed = range(point_start[query], point_start[query + 1])
+    for query, row in enumerate(queries):
+        listed = range(point_start[row], point_start[row + 1])
         query_to_fill = 0.0
         for e in listed:
             query_to_fill += _float_term(point_values[e], fill[point_columns[e]], nominal[point_columns[e]])
