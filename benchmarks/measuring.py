@@ -22,7 +22,7 @@ _work: tuple[Callable[[Any], Any], Sequence[Any]]  # inherited by workers, since
 
 
 def seconds(work: Callable[[], Any], budget: float = 1.0) -> float:
-    """The best of the runs that fit the budget. The first, which may compile, counts only if it is long."""
+    """The best of the runs that fit the budget. There are two at least, since the first may compile."""
     times: list[float] = []
     while len(times) < 2 or (sum(times) < budget and len(times) < 10):
         started = time.perf_counter()

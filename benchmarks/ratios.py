@@ -25,11 +25,11 @@ from dmiml.experiment.folds import Fold, cross_validation
 from dmiml.experiment.selection import training_of
 from dmiml.experiment.settings import Settings
 from dmiml.metrics.scoring import score
+from dmiml.paper.study import DATASETS as PAPER_SETS
 from dmiml.parallel import all_cores
 from dmiml.selectors.method import Method
 from dmiml.selectors.registry import METHODS
 
-PAPER_SETS = ("enron", "genbase", "medical", "scene")
 COUNT = 70
 _DMIML = ("dmiml-d3", "dmiml-d2l", "dmiml-m")
 _NOT_INFORMATION = ("ela-chi", "ppt-chi", "relieff", "rfs", "mifs", "random", "forward-regression", "auto")
@@ -72,9 +72,9 @@ def search_time(name: str, k: int = 3, bins: int | None = 3) -> np.ndarray:
 
 
 @cache
-def matrix_time(name: str, label_pairs: bool = True, count: int = COUNT) -> np.ndarray:
+def matrix_time(name: str, label_pairs: bool = True) -> np.ndarray:
     data = folds_of(name)[0]
-    calls = [(values(data, f)[f.train], data.Y[f.train], count, label_pairs) for f in sample(name)]
+    calls = [(values(data, f)[f.train], data.Y[f.train], COUNT, label_pairs) for f in sample(name)]
     return baseline(baselines.matrix_ranking, calls)
 
 
@@ -130,7 +130,6 @@ def commands() -> None:
 
 
 def start_up() -> None:
-
     heading("Start-up", "work", "time", "target")
     quick = ("select", "--dataset", "scene", "--method", "mimf-d2f")
     ours, numba = np.min([(dmiml(*quick).seconds, process("-c", "import numba").seconds) for _ in range(7)], axis=0)

@@ -87,6 +87,11 @@ def inner(function: Callable[..., Any]) -> Any:
     )
 
 
+def padded(n: int) -> int:
+    """The length that `below` and `equal` need for n values."""
+    return n + -n % LANES
+
+
 def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """Zeros that start on a cache line. NumPy's do not, and then every wide vector load touches two lines."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

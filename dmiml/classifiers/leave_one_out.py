@@ -9,7 +9,7 @@ import numpy as np
 from dmiml.classifiers import mlknn, neighbours
 from dmiml.classifiers.mlknn import Labels, vote
 from dmiml.classifiers.neighbours import add_column, reselect
-from dmiml.kernels import aligned, kernel, uint64
+from dmiml.kernels import aligned, kernel, padded, uint64
 from dmiml.parallel import spread
 
 _SHARPNESS = 3  # posterior odds are raised to this power: nearly a decision, but still smooth
@@ -28,7 +28,7 @@ class LeaveOneOut:
     def __init__(self, Y: np.ndarray, k: int, dtype: type) -> None:
         n = len(Y)
         self.Y, self.labels, self.dtype = np.ascontiguousarray(Y), Labels.listed(Y), dtype
-        self.distances = aligned((n, neighbours.padded(n)), dtype)
+        self.distances = aligned((n, padded(n)), dtype)
         self.distances[:, n:] = self.distances[range(n), range(n)] = neighbours.far(dtype)
         self.near = np.argsort(self.distances[:, : k + 1], axis=1, kind="stable")[:, :k].astype(np.int32)
 

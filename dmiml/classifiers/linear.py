@@ -14,9 +14,6 @@ from dmiml.binning import regressors
 from dmiml.classifiers.problem import Curve, Predictions, Problem
 from dmiml.parallel import report
 
-# A label powerset often has nearly as many classes as rows, which makes scikit-learn suspect a regression problem.
-warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%", module="sklearn")
-
 
 class _Linear(ClassifierMixin, BaseEstimator):
     """Either model, made to accept a single class and to give scores between 0 and 1."""
@@ -29,7 +26,10 @@ class _Linear(ClassifierMixin, BaseEstimator):
         if len(self.classes_) > 1:
             # The primal solver draws no random numbers; the dual one shares its generator between threads.
             model = LinearSVC(dual=False) if self.model == "svm" else LogisticRegression(max_iter=1000)
-            self.fitted_ = model.fit(X, np.ravel(y))
+            with warnings.catch_warnings():
+                # A label powerset often has nearly as many classes as rows, which looks like a regression problem.
+                warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
+                self.fitted_ = model.fit(X, np.ravel(y))
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dmiml.kernels import LANES, aligned, below, equal, inner, just_above, kernel, lowest_bit, uint64
+from dmiml.kernels import LANES, aligned, below, equal, inner, just_above, kernel, lowest_bit, padded, uint64
 from dmiml.parallel import spread
 
 NARROW_LIMIT = 16_000  # int16 distances stay below this, and a row that is ruled out starts here without overflowing
@@ -31,10 +31,6 @@ def missing(dtype: type) -> np.number:
 def far(dtype: type) -> np.number:
     """The distance of a row that is ruled out."""
     return dtype(NARROW_LIMIT if dtype == np.int16 else np.inf)
-
-
-def padded(n: int) -> int:
-    return n + -n % LANES
 
 
 def prepare(table: np.ndarray, nominal: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

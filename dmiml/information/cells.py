@@ -8,7 +8,7 @@ import numpy as np
 
 from dmiml.information.levels import Levels, bit, level_rows, masks_for, pack
 from dmiml.information.tables import copy
-from dmiml.kernels import LANES, below, equal, inner, kernel, lowest_bit, uint64
+from dmiml.kernels import LANES, below, equal, inner, kernel, lowest_bit, padded, uint64
 
 
 class Cells(NamedTuple):
@@ -26,7 +26,7 @@ class Cells(NamedTuple):
         """From each row's cell number, with rows sorted by label set."""
         n = len(numbers)
         start, rows, whole = np.empty(count + 1, np.int32), np.empty(n, np.int32), np.empty((n, 3), np.int32)
-        census = np.empty((2, count + -count % LANES), np.int32)
+        census = np.empty((2, padded(count)), np.int32)
         n_whole = _index(numbers, label_sets, start, rows, census, whole)
         return cls(numbers, start, rows, census, whole[:n_whole], min(tau, n))
 
