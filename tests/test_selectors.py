@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from dmiml import parallel
+from dmiml.binning import discretize
 from dmiml.data import from_arrays, load_dataset, make_synthetic
-from dmiml.errors import NotApplicable
+from dmiml.errors import DmimlError, NotApplicable
 from dmiml.information import measures
+from dmiml.information.levels import Levels
 from dmiml.selectors.method import Method
 from dmiml.selectors.registry import METHODS
 from dmiml.selectors.training import Training
@@ -148,3 +150,21 @@ def test_label_redundancy_misleads_a_plain_sum_of_relevances(seed):
         assert places(method, "group")[0] <= 3
     assert places("pmu", independent) == [1, 2, 3]
     assert places("pmu", "group")[0] > places("pmu", "noise")[0]  # it overcorrects
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_few_and_many_values_are_listed_alike(seed):
+    data = awkward(seed)
+    codes = reference.bins(dense(data.X), data.nominal, 4 * seed + 3, range(len(data.Y)))
+    levels = Levels.of(discretize(data.X, data.nominal, 4 * seed + 3))
+    for c, column in enumerate(codes.T):
+        span = range(levels.first[c], levels.first[c + 1])
+        listed = {levels.code[t]: levels.rows[levels.start[t] : levels.start[t + 1]].tolist() for t in span}
+        assert listed == {v: np.flatnonzero(column == v).tolist() for v in set(column) - {levels.base[c]}}
+
+
+def test_too_many_categories_are_refused():
+    rows = np.arange(1_000_000)
+    training = Training(rows[:, None] // 2 * 1.0, rows[:, None] % 2, np.array([True]))
+    with pytest.raises(DmimlError, match="thousands of categories"):
+        Method.parse("ami").rank(training, 1)

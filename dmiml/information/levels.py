@@ -17,6 +17,7 @@ from dmiml.kernels import LANES, equal, inner, kernel, lowest_bit, njit, popcoun
 
 MISSING = -1
 MAX_PACKED_BYTES = 4 << 30
+_FEW_SLOTS = 12  # below this a vector scan per value is fastest; from here on, a counting sort keeps the time linear
 
 
 class Levels(NamedTuple):
@@ -109,13 +110,17 @@ def _list_rows(codes: Columns, levels: Levels, sizes: np.ndarray, slots: np.ndar
             slots[e] = int(values[e]) + 1 if values[e] == values[e] else 0
             top = max(top, slots[e])
         slots[listed : listed + LANES] = -1
-        base = 0
+        few = top < _FEW_SLOTS
         for slot in range(top + 1):
             size = n - listed if slot == fill else 0
-            for start in range(0, listed, LANES):
+            for start in range(0, listed if few else 0, LANES):
                 size += popcount(equal(slots, start, slot))
             sizes[slot] = size
-            base = slot if size > sizes[base] else base
+        for e in range(0 if few else listed):
+            sizes[slots[e]] += 1
+        base = 0
+        for slot in range(top + 1):
+            base = slot if sizes[slot] > sizes[base] else base
         if listed < n and base != fill:  # the unlisted rows are a level, so list every row
             e = listed - 1
             for row in range(n - 1, -1, -1):
@@ -125,13 +130,18 @@ def _list_rows(codes: Columns, levels: Levels, sizes: np.ndarray, slots: np.ndar
         for slot in range(top + 1):
             if sizes[slot] and slot != base:
                 at = uint64(levels.start[t])
-                for start in range(0, listed, LANES):
+                levels.code[t], levels.start[t + 1] = slot - 1, levels.start[t] + sizes[slot]
+                sizes[slot], t = at, t + 1  # from here on, where its next row goes
+                for start in range(0, listed if few else 0, LANES):
                     hits = equal(slots, start, slot)
                     while hits:
                         e = start + lowest_bit(hits)
                         levels.rows[at] = e if listed == n else rows[uint64(e)]
                         hits, at = hits & (hits - uint64(1)), at + uint64(1)
-                levels.code[t], levels.start[t + 1], t = slot - 1, at, t + 1
+        for e in range(0 if few else listed):
+            if slots[e] != base:
+                levels.rows[sizes[slots[e]]] = e if listed == n else rows[e]
+                sizes[slots[e]] += 1
         levels.base[c], levels.first[c + 1] = base - 1, t
 
 
